@@ -1,0 +1,3 @@
+from voxtract.cli.main import main
+
+main()

@@ -1,0 +1,21 @@
+"""Names for the kinds of array that pass between modules."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.floating[Any]]
+Complexes: TypeAlias = NDArray[np.complexfloating[Any, Any]]
+Ints: TypeAlias = NDArray[np.integer[Any]]
+Bools: TypeAlias = NDArray[np.bool_]
+
+
+def doubles(values: Any) -> Floats:
+    """Writable, contiguous float64: any other layout would make a kernel compile again."""
+    return np.require(values, np.float64, ["C", "W"])
+
+
+def singles(values: Any) -> Floats:
+    """Writable, contiguous float32."""
+    return np.require(values, np.float32, ["C", "W"])

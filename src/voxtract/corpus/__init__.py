@@ -1,0 +1,1 @@
+"""Finding recordings and running a job over many."""

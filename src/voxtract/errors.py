@@ -1,0 +1,24 @@
+"""The errors that a user can cause."""
+
+
+class VoxtractError(ValueError):
+    """Its message is written for the user."""
+
+
+class InputError(VoxtractError):
+    """One recording cannot be used. A batch goes on without it."""
+
+    def __init__(self, name: str, cause: str) -> None:
+        super().__init__(name, cause)
+        self.name, self.cause = name, cause
+
+    def __str__(self) -> str:
+        return f"{self.name}: {self.cause}"
+
+
+class UsageError(VoxtractError):
+    """The call itself is wrong, so nothing is done."""
+
+
+class OutputError(VoxtractError):
+    """A result could not be written."""

@@ -1,0 +1,138 @@
+"""Audio files, through libsndfile."""
+
+import os
+import re
+import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import soundfile
+
+from voxtract.arrays import Floats
+from voxtract.errors import InputError
+from voxtract.formats.output import written_whole
+from voxtract.sound import Recording, Sound, check_finite, check_shape, chunk_length
+
+READABLE = {".wav", ".wave", ".bwf", ".rf64", ".w64", ".flac", ".aif", ".aiff", ".aifc", ".ogg", ".oga", ".opus"}
+READABLE |= {".mp3", ".sph", ".nist", ".au", ".caf"}
+UNDECODED = {".m4a", ".aac", ".wma", ".amr"}  # found in folders too, so that they are named rather than passed over
+
+_HEAD_BYTES = 1 << 16
+_UNKNOWN_SIZE = range(0x7FFF0000, 0x80010000), range(0xFFFF0000, 0x100000000)  # what programs write when they stream
+
+
+@dataclass(frozen=True)
+class AudioFile:
+    """A recording that stays on disk."""
+
+    path: Path
+    name: str
+    rate: int
+    channels: int
+    length: int
+
+    def chunks(self, start: int, stop: int) -> Iterator[Floats]:
+        with _opened(self.path, self.name) as file:
+            position = start if file.format != "MP3" and file.seekable() else 0  # a seek in MP3 is not exact
+            if position:
+                file.seek(position)
+            while position < stop:
+                chunk = _read(file, min(chunk_length(self.channels), stop - position))
+                if len(chunk) == 0:
+                    raise _truncated(self.name)
+                check_finite(self.name, chunk, self.rate, position)
+                if position + len(chunk) > start:
+                    yield chunk[max(start - position, 0) :]
+                position += len(chunk)
+
+
+def open_audio(path: Path, name: str) -> AudioFile:
+    with _opened(path, name) as file:
+        length = file.frames
+        if file.format == "MP3":  # its length is a guess unless a tag states it
+            length = sum(iter(lambda: len(_read(file, chunk_length(file.channels))), 0))
+        if _is_cut_short(file, _head(path), length):
+            raise _truncated(name)
+        check_shape(name, file.samplerate, length)
+        return AudioFile(path, name, file.samplerate, file.channels, length)
+
+
+def load(recording: Recording) -> Sound:
+    samples = np.concatenate(list(recording.chunks(0, recording.length)))
+    return Sound(samples[:, 0] if recording.channels == 1 else samples, recording.rate, recording.name)
+
+
+def write_wav(path: Path, samples: Floats, rate: int) -> None:
+    """As 16-bit PCM; `samples` lie within -1 and 1."""
+    with written_whole(path) as file:
+        soundfile.write(file, samples, rate, "PCM_16", format="WAV")
+
+
+@contextmanager
+def _opened(path: Path, name: str) -> Iterator[soundfile.SoundFile]:
+    opened = False
+    try:
+        if not _head(path):
+            raise InputError(name, "the file is empty")
+        if path.suffix.lower() == ".raw":
+            raise InputError(name, "raw samples have no header to give their rate: convert them to WAV")
+        with _Stream(os.fsencode(path) if os.name == "posix" else path) as file:
+            opened = True
+            yield file
+    except OSError as error:
+        raise InputError(name, f"cannot be read: {error.strerror}") from error
+    except soundfile.LibsndfileError as error:
+        detail = error.error_string.removeprefix("Error : ").rstrip(". ")
+        raise InputError(
+            name, f"the file is truncated or damaged ({detail})" if opened else _refusal(path, detail)
+        ) from error
+
+
+class _Stream(soundfile.SoundFile):  # type: ignore[misc]
+    """soundfile seeks after every read of a seekable file, which makes the MP3 decoder drop sound."""
+
+    def seekable(self) -> bool:
+        return bool(self.format != "MP3" and super().seekable())
+
+
+def _read(file: soundfile.SoundFile, count: int) -> Floats:
+    return file.read(count, "float32", always_2d=True)
+
+
+def _head(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(_HEAD_BYTES)
+
+
+def _refusal(path: Path, detail: str) -> str:
+    head = _head(path)
+    if path.suffix.lower() in UNDECODED or head[4:8] == b"ftyp" or (head[:4] == b"NIST" and b"shorten" in head[:1024]):
+        command = shlex.join(["ffmpeg", "-i", f"./{path.name}", f"./{path.stem}-converted.wav"])
+        return f"this kind of compression is not decoded; convert it with: {command}"
+    if head[:4] in (b"RIFF", b"RF64", b"FORM", b"fLaC", b"OggS", b"NIST"):
+        return f"the file is truncated or damaged ({detail})"
+    return "not an audio file: it is not WAV, FLAC, AIFF, OGG, MP3 or SPHERE"
+
+
+def _is_cut_short(file: soundfile.SoundFile, head: bytes, length: int) -> bool:
+    """libsndfile reads what there is of such a file, and at most notes it in its log."""
+    log = file.extra_info
+    if sizes := re.search(r"(?:data|SSND|Data Size) *: (\d+) \(should be (\d+)\)", log):
+        promised, held = map(int, sizes.groups())
+        return promised > held + 1 and not any(promised in sizes for sizes in _UNKNOWN_SIZE)
+    if file.format == "RF64" and (sizes := re.search(r"Data size *: (\d+)", log)):
+        return int(sizes[1]) > Path(os.fsdecode(file.name)).stat().st_size
+    if file.format == "NIST" and (count := re.search(rb"sample_count -i (\d+)", head)):
+        return int(count[1]) > length * file.channels
+    if file.format == "MP3":
+        return (b"Xing" in head or b"Info" in head) and length < file.frames - file.samplerate // 10
+    return file.format == "OGG" and (
+        "lacks an end-of-stream" in log or "Junk after the last page" in log or length >= 2**62
+    )
+
+
+def _truncated(name: str) -> InputError:
+    return InputError(name, "the file is truncated: it ends before the length that it states")

@@ -1,0 +1,90 @@
+"""Tables out: CSV, TSV or Parquet, a piece at a time, with their provenance."""
+
+import io
+import itertools
+import json
+import sys
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import polars as pl
+
+from voxtract.errors import UsageError
+from voxtract.formats.output import written_whole
+
+SUFFIXES = (".csv", ".tsv", ".parquet")
+_BATCH_ROWS = 50_000
+
+
+def check_table_path(path: Path | None, suffixes: tuple[str, ...] = SUFFIXES) -> None:
+    if path is not None and (path.suffix.lower() not in suffixes or path.is_dir()):
+        raise UsageError(f"the output must be a file that ends in {', '.join(suffixes)}, not '{path}'")
+
+
+def write_table(pieces: Iterable[pl.DataFrame], path: Path | None, provenance: Mapping[str, Any]) -> None:
+    """Write to `path`, or to standard output as CSV. With no pieces at all, an existing file is left alone."""
+    check_table_path(path)
+    batches, record = _batches(pieces), json.dumps(provenance, indent=2)
+    if path is None:
+        _write_text(batches, sys.stdout.buffer, ",")
+        return
+    try:
+        with written_whole(path) as file:  # opened first, so that a bad path shows before the work
+            batches = itertools.chain([_first(batches)], batches)
+            if path.suffix.lower() == ".parquet":
+                _write_parquet(batches, file, record)
+                return
+            _write_text(batches, file, "\t" if path.suffix.lower() == ".tsv" else ",")
+            write_provenance(path, provenance)
+    except _NothingToWriteError:
+        return
+
+
+def write_provenance(path: Path, provenance: Mapping[str, Any]) -> None:
+    with written_whole(path.with_name(path.name + ".json")) as file:
+        file.write(json.dumps(provenance, indent=2).encode() + b"\n")
+
+
+class _NothingToWriteError(Exception):
+    pass
+
+
+def _first(batches: Iterator[pl.DataFrame]) -> pl.DataFrame:
+    for batch in batches:
+        return batch
+    raise _NothingToWriteError
+
+
+def _batches(pieces: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    waiting, rows = [], 0
+    for piece in pieces:
+        for first in range(0, piece.height or 1, _BATCH_ROWS):
+            waiting.append(piece.slice(first, _BATCH_ROWS))
+            rows += waiting[-1].height
+            if rows >= _BATCH_ROWS:
+                yield pl.concat(waiting)
+                waiting, rows = [], 0
+    if waiting:
+        yield pl.concat(waiting)
+
+
+def _write_text(batches: Iterable[pl.DataFrame], file: BinaryIO, separator: str) -> None:
+    # "./" names the same file, and stops a spreadsheet from running the name as a formula.
+    inert = pl.col("file").str.replace(r"^(\s*[=+\-@])", "./$1")
+    for number, batch in enumerate(batches):
+        text = io.BytesIO()  # written by Python, whose errors say what went wrong
+        batch.with_columns(inert).write_csv(
+            text, include_header=number == 0, separator=separator, float_scientific=False
+        )
+        file.write(text.getbuffer())
+
+
+def _write_parquet(batches: Iterable[pl.DataFrame], file: BinaryIO, provenance: str) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        parts = []
+        for number, batch in enumerate(batches):
+            parts.append(Path(folder, f"{number}.parquet"))
+            batch.write_parquet(parts[-1], compression="lz4")
+        pl.scan_parquet(parts, glob=False).sink_parquet(file, metadata={"voxtract": provenance})

@@ -1,0 +1,93 @@
+"""What all results share: rows that know their file, channel and time."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
+
+import numpy as np
+
+from voxtract.arrays import Floats, Ints
+from voxtract.errors import InputError
+from voxtract.sound import Recording
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+class Part(NamedTuple):
+    """Consecutive rows from one channel of one recording."""
+
+    recording: Recording
+    channel: int
+    start: float
+    end: float
+    rows: int
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Rows:
+    """Read-only arrays with one entry per row of the table, in order of file, channel and time."""
+
+    time: Floats
+    parts: tuple[Part, ...] = field(default=(), repr=False)
+    provenance: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    failures: tuple[InputError, ...] = ()  # the recordings of a batch that could not be used
+
+    def __post_init__(self) -> None:
+        for values in self._arrays().values():
+            values.flags.writeable = False
+
+    def __len__(self) -> int:
+        return len(self.time)
+
+    @property
+    def file(self) -> np.ndarray[Any, Any]:
+        return np.array([part.recording.name for part in self.parts], object)[self._part_numbers()]
+
+    @property
+    def channel(self) -> Ints:
+        return np.array([part.channel for part in self.parts])[self._part_numbers()]
+
+    def split(self) -> list[Self]:
+        """One result for each channel of each recording."""
+        edges, arrays = np.cumsum([0, *(part.rows for part in self.parts)]), self._arrays()
+        return [
+            replace(self, parts=(part,), failures=(), **{name: values[first:stop] for name, values in arrays.items()})
+            for part, first, stop in zip(self.parts, edges, edges[1:], strict=False)
+        ]
+
+    def to_frame(self) -> "pl.DataFrame":
+        """The table that the command writes, with null for a missing value."""
+        import polars as pl
+
+        names = pl.Series("file", [part.recording.name for part in self.parts], pl.String).gather(self._part_numbers())
+        columns = {"channel": self.channel, "time": self.time.round(6), **dict(self._columns())}
+        return pl.DataFrame([names, *(pl.Series(name, values, nan_to_null=True) for name, values in columns.items())])
+
+    def save(self, path: str | Path) -> None:
+        """Write the table and its provenance to a .csv, .tsv or .parquet file."""
+        from voxtract.formats.tables import write_table
+
+        write_table([self.to_frame()], Path(path), self.provenance)
+
+    @classmethod
+    def join(cls, results: Sequence[Self], **changes: Any) -> Self:
+        arrays = {name: np.concatenate([getattr(result, name) for result in results]) for name in results[0]._arrays()}
+        changes = {"parts": tuple(part for result in results for part in result.parts)} | changes
+        return replace(results[0], **arrays, **changes)
+
+    def _columns(self) -> Iterator[tuple[str, np.ndarray[Any, Any]]]:
+        """The table's columns after `time`."""
+        raise NotImplementedError
+
+    def _arrays(self) -> dict[str, Any]:
+        values = {each.name: getattr(self, each.name) for each in fields(self)}
+        return {name: value for name, value in values.items() if isinstance(value, np.ndarray)}
+
+    def _part_numbers(self) -> Ints:
+        return np.repeat(np.arange(len(self.parts)), [part.rows for part in self.parts])
+
+
+def rounded(values: Floats, decimals: int) -> Floats:
+    return np.round(values.astype(np.float64), decimals)

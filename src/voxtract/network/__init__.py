@@ -1,0 +1,1 @@
+"""The shipped networks: their inputs, their weights, and one pass over a stretch of speech."""

@@ -1,0 +1,41 @@
+"""One pass of the main network over a stretch of speech."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from voxtract.arrays import Floats
+from voxtract.network.features import LEVEL, features
+from voxtract.network.outputs import FORMANT_SCALES, PITCH_SCALE
+from voxtract.network.weights import Weights
+
+
+@dataclass(frozen=True)
+class Heard:
+    """One row per frame. All but the bandwidths are probabilities."""
+
+    formants: Floats  # (frames, 4, bins) over FORMANT_SCALES
+    pitch: Floats  # (frames, bins) over PITCH_SCALE
+    bandwidth: Floats
+    log_bandwidth_sd: Floats
+    voicing: Floats
+    speech: Floats
+    observed: Floats  # (frames, 4): that the resonance shows in the sound
+
+    def frequencies(self) -> tuple[Floats, Floats]:
+        """F1..F4 and their sd in Hz."""
+        frequency, spread = zip(
+            *(scale.read(self.formants[:, n]) for n, scale in enumerate(FORMANT_SCALES)), strict=True
+        )
+        return np.stack(frequency, 1), np.stack(spread, 1)
+
+    def f0(self) -> Floats:
+        return PITCH_SCALE.read(self.pitch)[0]
+
+
+def listen(samples: Floats, weights: Weights, tract_length: float | None = None) -> Heard:
+    """`samples` are float32 at the network's rate."""
+    inputs = features(samples, tract_length)
+    formants, pitch, bandwidths, flags = (output[0] for output in weights.run("listener", inputs[None]))
+    flags[inputs[:, LEVEL] < -2] = 0  # 90 dB down, or digital silence
+    return Heard(formants, pitch, bandwidths[:, :4], bandwidths[:, 4:], flags[:, 0], flags[:, 1], flags[:, 2:])

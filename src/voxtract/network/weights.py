@@ -1,0 +1,46 @@
+"""A folder of ONNX networks."""
+
+import functools
+import hashlib
+import threading
+from pathlib import Path
+from typing import Any
+
+from voxtract.arrays import Floats, singles
+
+
+class Weights:
+    """Each network is loaded on first use, and may be run from many threads."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._sessions: dict[str, Any] = {}
+        self._loading = threading.Lock()
+
+    def __reduce__(self) -> tuple[type, tuple[Path]]:
+        return Weights, (self.folder,)
+
+    def run(self, name: str, features: Floats) -> list[Floats]:
+        with self._loading:
+            if name not in self._sessions:
+                self._sessions[name] = _load(self.folder / f"{name}.onnx")
+        return self._sessions[name].run(None, {"features": singles(features)})
+
+    @functools.cached_property
+    def fingerprint(self) -> str:
+        content = b"".join(path.read_bytes() for path in sorted(self.folder.glob("*.onnx")))
+        return hashlib.sha256(content).hexdigest()[:16]
+
+
+def _load(path: Path) -> Any:
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1  # the threads are ours, so that results do not depend on their number
+    options.enable_mem_pattern = False  # it would keep a plan for every length of input
+    options.log_severity_level = 3
+    onnxruntime.disable_telemetry_events()
+    return onnxruntime.InferenceSession(path.read_bytes(), options, ["CPUExecutionProvider"])
+
+
+SHIPPED = Weights(Path(__file__).parent / "shipped")

@@ -1,0 +1,1 @@
+"""The voice source: glottal pulses and closures."""

@@ -1,0 +1,98 @@
+"""Glottal pulses, placed to a fraction of a sample.
+
+The flow is computed in closed form at several times the output rate, then differenced and decimated.
+Sampling the derivative itself would alias, since it jumps at closure.
+"""
+
+import cmath
+import math
+from typing import NamedTuple
+
+import numpy as np
+import soxr
+
+from voxtract.arrays import Floats, doubles
+from voxtract.kernel import kernel
+
+_OVERSAMPLING = 6
+
+
+class Pulses(NamedTuple):
+    """One value per cycle. A pulse opens `open_quotient * period` before its closure."""
+
+    closure: Floats
+    period: Floats
+    strength: Floats  # minus the flow derivative at closure
+    open_quotient: Floats
+    skew: Floats  # the share of the open phase in which the flow rises: over 0.5
+    return_quotient: Floats  # LF's Ta over the period; 0 gives Rosenberg's pulse, which shuts at once
+
+
+class Excitation(NamedTuple):
+    derivative: Floats
+    flow: Floats  # in units of the derivative times seconds
+
+
+def excitation(pulses: Pulses, length: int, rate: int) -> Excitation:
+    """`length` samples of LF (Fant, Liljencrants and Lin 1985) or Rosenberg (1971) pulses."""
+    fine_rate = rate * _OVERSAMPLING
+    flow = np.zeros(length * _OVERSAMPLING + 1)
+    # Sample n of the flow lies at n - 1/2, so that its differences lie on whole samples.
+    closure, period = pulses.closure * fine_rate + 0.5, pulses.period * fine_rate
+    _add_pulses(flow, Pulses(*map(doubles, (closure, period, *pulses[2:]))))
+    derivative = soxr.resample(np.diff(flow).astype(np.float32), _OVERSAMPLING, 1)
+    return Excitation(doubles(derivative[:length]), flow[:-1:_OVERSAMPLING] / fine_rate)
+
+
+@kernel
+def _add_pulses(flow: Floats, pulses: Pulses) -> None:
+    for k in range(len(pulses.closure)):
+        closure, period, strength = pulses.closure[k], pulses.period[k], pulses.strength[k]
+        opened = pulses.open_quotient[k] * period
+        rise = pulses.skew[k] * opened
+        if pulses.return_quotient[k] > 0:
+            closed = period - opened
+            _add_lf(
+                flow, closure, strength, (rise, opened, min(pulses.return_quotient[k] * period, closed / 2), closed)
+            )
+        else:
+            fall, peak = opened - rise, closure - opened + rise
+            height = strength * 2 * fall / math.pi
+            _add_exponential(flow, closure - opened, peak, height / 2, -height / 2 + 0j, 1j * math.pi / rise, 0.0)
+            _add_exponential(flow, peak, closure, 0.0, height + 0j, 0.5j * math.pi / fall, 0.0)
+
+
+@kernel
+def _add_lf(flow: Floats, closure: float, strength: float, times: tuple[float, float, float, float]) -> None:
+    """Integrate E0 exp(a t) sin(w t) up to closure, then -(exp(-e t) - exp(-e Tb)) / (e Ta)."""
+    tp, te, ta, tb = times
+    w, e = math.pi / tp, 1 / ta
+    for _ in range(20):
+        e = (1 - math.exp(-e * tb)) / ta
+    tail = math.exp(-e * tb)
+    returned = ((1 - tail) / e - tb * tail) / (e * ta)
+    sine, cosine = math.sin(w * te), math.cos(w * te)
+    low, high = -10 / te, 60 / te
+    for _ in range(32):  # the growth rate for which the flow ends at zero
+        a = (low + high) / 2
+        if -(a + w * (math.exp(-a * te) - cosine) / sine) / (a * a + w * w) > returned:
+            low = a
+        else:
+            high = a
+    pole = complex(a, w)
+    opening = 1j * strength / (math.exp(a * te) * sine * pole)
+    _add_exponential(flow, closure - te, closure, -opening.real, opening, pole, 0.0)
+    decay = strength / (e * e * ta)
+    _add_exponential(flow, closure, closure + tb, strength * returned - decay, decay + 0j, -e + 0j, decay * e * tail)
+
+
+@kernel
+def _add_exponential(
+    out: Floats, start: float, end: float, offset: float, amplitude: complex, pole: complex, slope: float
+) -> None:
+    """Add offset + slope t + Re(amplitude exp(pole t)) from `start` to `end`, with t counted from `start`."""
+    first = max(math.ceil(start), 0)
+    value, turn = amplitude * cmath.exp(pole * (first - start)), cmath.exp(pole)
+    for n in range(first, min(math.ceil(end), len(out))):
+        out[n] += offset + slope * (n - start) + value.real
+        value *= turn

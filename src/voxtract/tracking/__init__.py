@@ -1,0 +1,1 @@
+"""Resonances over time."""

@@ -1,0 +1,41 @@
+"""The default tracker: the network and the linear fits, joined by a Kalman smoother."""
+
+import numpy as np
+
+from voxtract.arrays import Floats
+from voxtract.network.listener import Heard
+from voxtract.network.weights import Weights
+from voxtract.source.whitening import Whitened
+from voxtract.tracking import kalman, trust
+from voxtract.tracking.evidence import gather
+from voxtract.tracking.tracks import Tracks
+
+LEAST_GAP = 60.0  # Hz between neighbouring formants
+
+# The variances are learnt on simulated speech. A real tract is no exact filter, so its bars are widened.
+_SD_FACTOR = 1.0
+_SD_FLOOR = np.array((0.02, 0.012, 0.012, 0.012))  # of the frequency
+
+
+def track(whitened: Whitened, heard: Heard, weights: Weights) -> Tracks:
+    """F1..F4 in every frame, pauses included."""
+    mean, variance = kalman.smooth(*trust.model(gather(whitened, heard), weights))
+    frequency = in_order(mean[:, :4], variance[:, :4])
+    sd = np.hypot(_SD_FACTOR * np.sqrt(variance[:, :4]), _SD_FLOOR * frequency)
+    return Tracks(frequency, np.exp(mean[:, 4:]), sd, heard.observed > 0.5)
+
+
+def in_order(frequency: Floats, variance: Floats) -> Floats:
+    """The nearest rising rows, by weighted least squares: the less certain of two formants gives way."""
+    count = frequency.shape[1]
+    gaps = LEAST_GAP * np.arange(count)
+    crossed = (np.diff(frequency) < LEAST_GAP).any(1)
+    values, weights, out = frequency[crossed] - gaps, 1 / variance[crossed], frequency.copy()
+
+    def pooled(first: int, last: int) -> Floats:
+        return (values * weights)[:, first : last + 1].sum(1) / weights[:, first : last + 1].sum(1)
+
+    for n in range(count if crossed.any() else 0):  # the max-min form of isotonic regression
+        lowest = [np.min([pooled(first, last) for last in range(n, count)], 0) for first in range(n + 1)]
+        out[crossed, n] = np.max(lowest, 0) + gaps[n]
+    return out

@@ -1,0 +1,29 @@
+"""What every tracker returns."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from voxtract.arrays import Bools, Floats
+from voxtract.dsp.grids import both_sides, interpolate, long_runs
+from voxtract.network.features import STEP
+
+_LONGEST_CLOSURE = 0.2  # seconds; a longer silence is a pause
+
+
+class Tracks(NamedTuple):
+    """Each is (frames, 4), on the network's grid."""
+
+    frequency: Floats
+    bandwidth: Floats
+    sd: Floats
+    observed: Bools
+
+    def at(self, times: Floats) -> "Tracks":
+        frequency, bandwidth, sd = (interpolate(values, times / STEP) for values in self[:3])
+        return Tracks(frequency, bandwidth, sd, both_sides(self.observed, times / STEP))
+
+    def without_pauses(self, speech: Bools) -> "Tracks":
+        pause = (long_runs(~speech, round(_LONGEST_CLOSURE / STEP) + 1) | ~speech.any())[:, None]
+        frequency, bandwidth, sd = (np.where(pause, np.nan, values) for values in self[:3])
+        return Tracks(frequency, bandwidth, sd, self.observed & ~pause)

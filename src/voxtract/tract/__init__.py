@@ -1,0 +1,1 @@
+"""Models of the vocal tract in one frame."""

@@ -1,0 +1,55 @@
+"""Figures, and the spectrogram behind the tracks."""
+
+import io
+import warnings
+from typing import Any, BinaryIO
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from voxtract.arrays import Floats
+
+SUFFIXES = (".png", ".svg", ".pdf")
+COLOURS = ("#d55e00", "#0072b2", "#009e73", "#cc79a7")  # from Okabe and Ito's set for colour-blind readers
+_RANGE_DB = 55
+
+
+class Picture(Figure):
+    """A figure that needs no window, and shows itself in a notebook."""
+
+    def _repr_png_(self) -> bytes:
+        buffer = io.BytesIO()
+        save(self, buffer, ".png")
+        return buffer.getvalue()
+
+
+def new_figure(panels: int, height: float = 4.2, **layout: Any) -> tuple[Figure, list[Axes]]:
+    figure = Picture(figsize=(11, height * panels), dpi=150, layout="constrained")
+    return figure, list(figure.subplots(panels, squeeze=False, **layout)[:, 0])
+
+
+def save(figure: Figure, file: BinaryIO, suffix: str) -> None:
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # a name in another script still gets its picture
+        figure.savefig(file, format=suffix.lower().removeprefix("."))
+
+
+def draw_spectrogram(
+    axes: Axes, power: Floats, times: tuple[float, float], top: float, ceiling: float, title: str
+) -> None:
+    """`power` is (columns, bins), with bins from 0 to `top` Hz. It is shown up to `ceiling`."""
+    shown = power[:, : int(ceiling / top * (power.shape[1] - 1)) + 2]
+    half_bin = top / (power.shape[1] - 1) / 2
+    if shown.size and shown.max() > 0:
+        levels = 10 * np.log10(shown.T / shown.max() + 1e-12)
+        extent = (*times, -half_bin, (2 * shown.shape[1] - 1) * half_bin)
+        axes.imshow(levels, "gray_r", aspect="auto", origin="lower", extent=extent, vmin=-_RANGE_DB, vmax=6)
+    axes.set(xlim=times, ylim=(0, ceiling), xlabel="Time (s)", ylabel="Frequency (Hz)")
+    axes.set_title(title, loc="left", parse_math=False)
+
+
+def legend(axes: Axes, handles: list[Any]) -> None:
+    """Beside the title, so that it hides nothing."""
+    style: dict[str, Any] = {"frameon": False, "fontsize": 9, "handlelength": 1.5, "columnspacing": 1.1, "borderpad": 0}
+    axes.legend(handles=handles, loc="lower right", bbox_to_anchor=(1, 1), ncols=len(handles), **style)

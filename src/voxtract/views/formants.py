@@ -1,0 +1,31 @@
+"""Formant tracks with their error bands."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+from matplotlib.patheffects import withStroke
+
+from voxtract.arrays import Bools, Floats
+from voxtract.views.canvas import COLOURS, legend
+
+_MOST_POINTS = 6000  # more cannot be told apart
+
+
+def draw_formants(axes: Axes, time: Floats, frequency: Floats, sd: Floats, observed: Bools) -> None:
+    """Solid where measured, dotted where inferred, in a band of 1.96 sd each way."""
+    shown = slice(None, None, len(time) // _MOST_POINTS + 1)
+    time, halo = time[shown], [withStroke(linewidth=2.6, foreground="white", alpha=0.8)]
+    for value, spread, seen, colour in zip(frequency[shown].T, sd[shown].T, observed[shown].T, COLOURS, strict=True):
+        axes.fill_between(time, value - 1.96 * spread, value + 1.96 * spread, color=colour, alpha=0.25, linewidth=0)
+        axes.plot(time, value, ":", color=colour, linewidth=1.1)
+        axes.plot(time, np.where(seen, value, np.nan), color=colour, linewidth=1.5, path_effects=halo)
+        alone = seen & ~np.r_[False, seen[:-1]] & ~np.r_[seen[1:], False]
+        axes.plot(time[alone], value[alone], ".", color=colour, markersize=3)
+    tracks = [Line2D([], [], color=colour, label=f"F{n}") for n, colour in enumerate(COLOURS, 1)]
+    doubts = [Line2D([], [], color="0.3", linestyle=":", label="inferred"), Patch(color="0.8", label="95 %")]
+    legend(axes, [*tracks, *doubts] if np.isfinite(sd).any() else tracks)
+
+
+def draw_truth(axes: Axes, time: Floats, frequency: Floats) -> None:
+    axes.plot(time, frequency, color="black", linewidth=0.6, linestyle=(0, (4, 2)))

@@ -1,0 +1,120 @@
+"""What rooms, microphones and telephone lines do to speech."""
+
+import numpy as np
+from scipy import fft
+
+from voxtract.arrays import Floats
+from voxtract.network.features import RATE
+from voxtract.synthesis.articulation import wander
+from voxtract.synthesis.voices import log_uniform
+
+_TAPS = 1024
+_HERTZ = fft.rfftfreq(_TAPS, 1 / RATE) + 1e-3
+
+
+def record(parts: Floats, rng: np.random.Generator, *, studio: bool = False) -> tuple[Floats, Floats]:
+    """Record the speech in the first row of `parts`, and pass each row through the same filters without noise."""
+    length = parts.shape[1]
+    size = fft.next_fast_len(length + 2 * _TAPS + 6000, real=True)
+    hertz = fft.rfftfreq(size, 1 / RATE).astype(np.float32)
+    line, cut = _line(rng, size), _cut(rng, hertz)
+    if cut[len(cut) * 9 // 16] == 0 and rng.random() < 0.75:
+        line = line * _telephone(rng, size)
+    response = np.convolve(_minimum_phase(_colour(rng, 0.3 if studio else 1)), [1] if studio else _room(rng))
+    spectra = fft.rfft(parts.astype(np.float32), size) * fft.rfft(response.astype(np.float32), size)
+
+    snr = rng.uniform(*((45, 80) if studio else ((28, 65), (3, 20), (15, 35))[rng.choice(3, p=(0.42, 0.36, 0.22))]))
+    noise = _noise(rng, hertz, size)
+    noise *= np.linalg.norm(spectra[0]) / np.linalg.norm(noise) * np.sqrt(size / length) * 10 ** (-snr / 20)
+    filtered = fft.irfft(np.vstack([spectra, noise]) * (line * cut).astype(np.complex64), size)[:, :length]
+    clean, background = filtered[:-1] * np.float32(rng.choice((-1, 1))), filtered[-1]
+    if rng.random() < 0.2:
+        background *= np.exp(wander(rng, np.arange(length) / RATE, log_uniform(rng, 0.04, 1), rng.uniform(0, 0.9)))
+    if rng.random() < 0.04:  # edited or synthetic: digital silence between the words
+        background *= 0
+    heard = clean[0] + background
+    peak = np.abs(heard).max()
+    if rng.random() < 0.04 and not studio:
+        heard = np.clip(heard, *(peak * log_uniform(rng, 0.08, 0.7) * np.array((-1, 1), np.float32)))
+    if rng.random() < 0.3:
+        grain = peak * log_uniform(rng, 2**-15, 2**-10)
+        heard = grain * np.round(heard / grain)
+    return heard.astype(np.float32), clean
+
+
+def no_speech(rng: np.random.Generator, length: int) -> Floats:
+    """A tone, a few knocks, or plain noise."""
+    time = np.arange(length) / RATE
+    match rng.integers(4):
+        case 0:
+            return np.sin(2 * np.pi * log_uniform(rng, 50, 4000) * time)
+        case 1:
+            knocks = np.zeros(length)
+            knocks[rng.integers(length, size=4)] = 1
+            decay = np.exp(-time[:1500] / log_uniform(rng, 0.0002, 0.02))
+            return np.convolve(knocks, decay * rng.standard_normal(1500))[:length]
+    return fft.irfft(_noise(rng, fft.rfftfreq(length, 1 / RATE), length), length)
+
+
+def _colour(rng: np.random.Generator, strength: float) -> Floats:
+    """A random smooth gain in dB at `_HERTZ`."""
+    octaves = np.log2(_HERTZ + 250)
+    tilt = rng.normal(-0.3, 2) * octaves + rng.normal(-2, 5) * np.clip(_HERTZ / 2500 - 1.4, 0, 1.5)
+    ripple = wander(rng, _HERTZ, rng.uniform(120, 400), rng.uniform(0, 1.8))
+    return strength * (tilt + ripple + wander(rng, octaves, rng.uniform(0.3, 1), rng.uniform(0, 3.5)))
+
+
+def _minimum_phase(decibels: Floats) -> Floats:
+    cepstrum = fft.irfft(decibels * np.log(10) / 20)
+    cepstrum[1 : _TAPS // 2] *= 2
+    cepstrum[_TAPS // 2 + 1 :] = 0
+    return fft.irfft(np.exp(fft.rfft(cepstrum)))[:256]
+
+
+def _room(rng: np.random.Generator) -> Floats:
+    if rng.random() < 0.55:
+        return np.ones(1)
+    decay = log_uniform(rng, 0.08, 0.7)
+    time = np.arange(min(int(0.6 * decay * RATE), 5500)) / RATE
+    response = rng.standard_normal(len(time)) * 10 ** (-3 * time / decay) * (time > rng.uniform(0.002, 0.01))
+    response *= 10 ** (-rng.uniform(2, 28) / 20) / np.linalg.norm(response)
+    response[rng.integers(8, 160, 3)] += rng.normal(0, log_uniform(rng, 0.02, 0.25), 3)  # a table, a wall
+    response[0] = 1
+    return response
+
+
+def _band(rng: np.random.Generator, size: int, kind: str, edge: float, order: int) -> Floats:
+    """A Butterworth edge, run forward only or (without phase) both ways."""
+    s = 1j * (fft.rfftfreq(size, 1 / RATE).astype(np.float32) + 1e-2) / float(edge)
+    s = 1 / s if kind == "highpass" else s
+    response = np.ones(len(s), np.complex64)
+    for k in range(order):
+        response /= s - complex(np.exp(1j * np.pi * (2 * k + order + 1) / (2 * order)))
+    return np.abs(response) ** 2 if rng.random() < 0.4 else response
+
+
+def _line(rng: np.random.Generator, size: int) -> Floats:
+    return _band(rng, size, "highpass", log_uniform(rng, 5, 180), int(rng.integers(1, 4)))
+
+
+def _telephone(rng: np.random.Generator, size: int) -> Floats:
+    low = _band(rng, size, "highpass", rng.uniform(150, 350), int(rng.integers(2, 6)))
+    return low * _band(rng, size, "lowpass", rng.uniform(3100, 3700), int(rng.integers(2, 9)))
+
+
+def _cut(rng: np.random.Generator, hertz: Floats) -> Floats:
+    """The edge that a lower sampling rate leaves."""
+    nyquist = rng.choice((8000, 4000, rng.uniform(4900, 7500), 9500), p=(0.55, 0.17, 0.1, 0.18))
+    return np.sin(np.pi / 2 * np.clip((1 - hertz / nyquist) / rng.uniform(0.04, 0.1), 0, 1)) ** 2
+
+
+def _noise(rng: np.random.Generator, hertz: Floats, size: int) -> Floats:
+    """The spectrum of a noise between white and brown, perhaps with mains hum."""
+    decibels = -rng.uniform(-1, 20) * np.log10(_HERTZ + log_uniform(rng, 20, 600)) + _colour(rng, rng.random() ** 2)
+    gain = np.interp(hertz, _HERTZ, 10 ** ((decibels - decibels.max()) / 20)).astype(np.float32)
+    spectrum = rng.standard_normal(2 * len(hertz), np.float32).view(np.complex64) * gain
+    if rng.random() < 0.12:
+        harmonics = np.arange(1, rng.integers(2, 14))
+        strengths = np.linalg.norm(spectrum) * log_uniform(rng, 0.1, 3) * rng.random(len(harmonics)) / harmonics
+        spectrum[np.round(harmonics * rng.choice((50, 60, 100, 120)) * size / RATE).astype(int)] += strengths
+    return spectrum

@@ -1,0 +1,55 @@
+"""The stages of training, in order."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+import torch
+from torch import nn
+
+from training import lessons, real
+from training.fitting import Schedule, fit
+from training.listener import Listener
+from training.marker import Marker
+from training.optimiser import export
+from training.referee import Referee
+from training.stream import Maker
+from voxtract.corpus.finding import find
+from voxtract.network.weights import Weights
+
+_LENGTHS = (32, 64, 64, 128, 128, 128, 256, 256)
+SIMULATED = Schedule(steps=7000, rate=4e-3, frames=8192, lengths=_LENGTHS, fresh=5, capacity=12000)
+WITH_REAL = replace(SIMULATED, steps=11000, rate=2.5e-3)
+REFEREE = Schedule(steps=2000, rate=6e-3, frames=3072, lengths=(32,), fresh=2, capacity=4000)
+MARKER = Schedule(steps=8000, rate=6e-3, frames=12288, lengths=(192,), fresh=2, capacity=2500)
+
+
+@dataclass(frozen=True)
+class Run:
+    work: Path
+    seed: int
+    fraction: float
+
+    def stage(self, number: int, model: nn.Module, make: Maker, schedule: Schedule, folder: Path) -> None:
+        name = type(model).__name__.lower()
+        schedule = replace(schedule, steps=max(round(schedule.steps * self.fraction), 1))
+        folder.mkdir(parents=True, exist_ok=True)
+        fit(model, make, schedule, (10 * self.seed + number) * 10**6, self.work / f"{number}-{name}.pt")
+        export(model, folder / f"{name}.onnx")
+
+
+def train(speech: Path, work: Path, seed: int, fraction: float) -> Path:
+    """Returns the folder that holds the finished networks."""
+    recordings, run = find([speech]), Run(work, seed, fraction)
+    teacher, final = work / "teacher", work / "final"
+    torch.manual_seed(seed)
+    listener, referee = Listener(), Referee()
+    run.stage(1, listener, partial(lessons.for_listener, ()), SIMULATED, teacher)
+    run.stage(2, referee, partial(lessons.for_referee, Weights(teacher)), replace(REFEREE, steps=1000), teacher)
+    weights = Weights(teacher)
+    labelled = [real.label(recording.path, weights) for recording in recordings]
+    run.stage(3, listener, partial(lessons.for_listener, labelled), WITH_REAL, final)
+    run.stage(4, referee, partial(lessons.for_referee, Weights(final)), REFEREE, final)
+    torch.manual_seed(seed)
+    run.stage(5, Marker(), partial(lessons.for_marker, Weights(teacher)), MARKER, final)
+    return final

@@ -1,0 +1,57 @@
+"""The second network, which sets the tracker's variances. It is trained through the smoother."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from training.listener import Block
+from voxtract.tracking import trust
+from voxtract.tracking.kalman import Dynamics, Observations
+
+WIDTH = 48
+
+
+class Referee(nn.Module):
+    inputs, outputs = trust.CUES, ("verdicts",)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.entry = nn.Sequential(nn.Linear(trust.CUES, WIDTH), nn.ReLU(), nn.Linear(WIDTH, WIDTH))
+        self.blocks = nn.Sequential(Block(WIDTH, (1,)), Block(WIDTH, (2, 4)))
+        self.heads = nn.Linear(WIDTH, 2 * trust.VERDICTS)
+        nn.init.zeros_(self.heads.weight)
+
+    def forward(self, cues: Tensor) -> Tensor:
+        return 5 * torch.tanh(self.heads(self.blocks(self.entry(cues))) / 5)
+
+    def loss(self, cases: np.ndarray) -> Tensor:
+        """The Laplace likelihood of the truth under the smoothed tracks, for (batch, frames) cases."""
+        known = {name: torch.from_numpy(cases[name].astype(np.float32)).transpose(0, 1) for name in cases.dtype.names}
+        frames, batch = known["weight"].shape
+        verdicts = self(known["cues"].permute(1, 2, 0, 3).reshape(batch * 4, frames, -1))
+        by_track = verdicts.reshape(batch, 4, frames, 2, -1).permute(2, 0, 3, 1, 4).reshape(frames, batch, 8, -1)
+        mean, variance = smooth(*trust.state_space(known["value"], known["sd"], by_track, torch))
+        error = (mean - known["truth"]).abs()
+        surprise = error * (2 / variance).sqrt() + variance.log() / 2 - known["sd"].log()
+        return (surprise @ torch.tensor((1, 1, 1, 0.6, 0.2, 0.2, 0.2, 0.1)) * known["weight"]).mean()
+
+
+def smooth(dynamics: Dynamics, observations: Observations) -> tuple[Tensor, Tensor]:
+    """`kalman.smooth` in a form that gradients pass through."""
+    precision = observations.value.isfinite() / observations.variance
+    noises = 1 / precision.sum(-1)
+    values = (observations.value.nan_to_num() * precision).sum(-1) * noises
+    phi, steps = float(dynamics.persistence), []
+    mean, variance = dynamics.target[0], dynamics.variance[0] / (1 - phi**2)
+    for target, step_variance, value, noise in zip(dynamics.target, dynamics.variance, values, noises, strict=True):
+        expected, spread = phi * mean + (1 - phi) * target, phi**2 * variance + step_variance
+        gain = spread / (spread + noise)
+        mean, variance = torch.lerp(expected, value, gain), gain * noise
+        steps.append((expected, spread, mean, variance))
+    smoothed = [(mean, variance)]
+    for (_, _, own_mean, own_variance), (expected, spread, _, _) in zip(steps[-2::-1], steps[:0:-1], strict=True):
+        gain = phi * own_variance / spread
+        mean, variance = own_mean + gain * (mean - expected), own_variance + gain**2 * (variance - spread)
+        smoothed.append((mean, variance.clamp(min=1e-6)))
+    means, variances = zip(*reversed(smoothed), strict=True)
+    return torch.stack(means), torch.stack(variances)
