@@ -21,7 +21,8 @@ from voxtract.network.features import HOP, RATE
 from voxtract.network.listener import listen
 from voxtract.network.weights import Weights
 from voxtract.source.whitening import whiten
-from voxtract.tracking.tracker import track
+from voxtract.tracking.evidence import gather
+from voxtract.tracking.tracker import smoothed
 
 _SPEEDS = (0.88, 0.94, 1, 1.06, 1.13)
 
@@ -58,7 +59,7 @@ def degraded(recordings: Sequence[Example], seed: int) -> Example:
 def _vote(samples: Floats, speed: float, weights: Weights) -> np.ndarray:
     played = soxr.resample(samples, RATE * speed, RATE)
     heard = listen(played, weights)
-    tracks = track(whiten(played), heard, weights)
+    tracks = smoothed(gather(whiten(played), heard), weights)
     vote = np.zeros(len(heard.voicing), TRUTH)
     vote["frequency"], vote["bandwidth"], vote["doubt"] = tracks[:3]
     vote["observed"], vote["f0"], vote["voicing"], vote["speech"] = (

@@ -19,9 +19,9 @@ from voxtract.network.weights import Weights
 
 _LENGTHS = (32, 64, 64, 128, 128, 128, 256, 256)
 SIMULATED = Schedule(steps=7000, rate=4e-3, frames=8192, lengths=_LENGTHS, fresh=5, capacity=12000)
-WITH_REAL = replace(SIMULATED, steps=11000, rate=2.5e-3)
+WITH_REAL = replace(SIMULATED, steps=10000, rate=2.5e-3)
 REFEREE = Schedule(steps=2000, rate=6e-3, frames=3072, lengths=(32,), fresh=2, capacity=4000)
-MARKER = Schedule(steps=8000, rate=6e-3, frames=12288, lengths=(192,), fresh=2, capacity=2500)
+MARKER = Schedule(steps=6000, rate=6e-3, frames=12288, lengths=(192,), fresh=2, capacity=2500)
 
 
 @dataclass(frozen=True)

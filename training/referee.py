@@ -5,8 +5,8 @@ import torch
 from torch import Tensor, nn
 
 from training.listener import Block
+from voxtract.dsp.kalman import Dynamics, Observations
 from voxtract.tracking import trust
-from voxtract.tracking.kalman import Dynamics, Observations
 
 WIDTH = 48
 

@@ -7,22 +7,33 @@ from voxtract.errors import InputError, OutputError, UsageError, VoxtractError
 from voxtract.version import __version__
 
 if TYPE_CHECKING:
+    from voxtract.jobs.cycles import Cycles, cycles
     from voxtract.jobs.demo import demo
+    from voxtract.jobs.features import Features, features
+    from voxtract.jobs.flow import flow
     from voxtract.jobs.formants import Formants, formants
+    from voxtract.jobs.pitch import Pitch, pitch
     from voxtract.jobs.plot import plot
     from voxtract.jobs.read import read
     from voxtract.sound import Sound
 
 __all__ = [
+    "Cycles",
+    "Features",
     "Formants",
     "InputError",
     "OutputError",
+    "Pitch",
     "Sound",
     "UsageError",
     "VoxtractError",
     "__version__",
+    "cycles",
     "demo",
+    "features",
+    "flow",
     "formants",
+    "pitch",
     "plot",
     "read",
 ]

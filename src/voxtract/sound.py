@@ -74,10 +74,10 @@ def chunk_length(channels: int) -> int:
     return max(_CHUNK_VALUES // channels, 1)
 
 
-def check_shape(name: str, rate: float, length: int) -> None:
-    if not (LOWEST_RATE <= rate <= HIGHEST_RATE and rate == int(rate)):
+def check_shape(name: str, rate: float, length: int, lowest_rate: int = LOWEST_RATE) -> None:
+    if not (lowest_rate <= rate <= HIGHEST_RATE and rate == int(rate)):
         raise InputError(
-            name, f"the sampling rate is {rate} Hz, not a whole number from {LOWEST_RATE} to {HIGHEST_RATE}"
+            name, f"the sampling rate is {rate} Hz, not a whole number from {lowest_rate} to {HIGHEST_RATE}"
         )
     if length == 0:
         raise InputError(name, "the recording is empty: it holds no samples")

@@ -1,16 +1,19 @@
 """Running a job for a command: progress, failures and the exit status."""
 
 import sys
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from pathlib import Path
 from typing import Any, Self
 
 import click
 
-from voxtract.corpus.finding import Found, destinations, find
+from voxtract.corpus.finding import Found, destinations, egg_beside, find
 from voxtract.errors import InputError, UsageError
-from voxtract.formats.tables import check_table_path, write_table
+from voxtract.formats.arrays import write_arrays
+from voxtract.formats.audio import write_wav
+from voxtract.formats.tables import SUFFIXES, check_table_path, write_table
 from voxtract.jobs.running import Job
+from voxtract.network.features import RATE
 
 
 def tabulate(job: Job[Any], inputs: list[Path], output: Path | None, jobs: int | None) -> None:
@@ -19,19 +22,47 @@ def tabulate(job: Job[Any], inputs: list[Path], output: Path | None, jobs: int |
         write_table((result.to_frame() for _, result in batch.results), output, job.provenance())
 
 
-def draw(job: Job[Any], inputs: list[Path], output: Path, jobs: int | None) -> None:
+def tabulate_or_archive(job: Job[Any], inputs: list[Path], output: Path | None, jobs: int | None) -> None:
+    if output is None or output.suffix.lower() in SUFFIXES:
+        return tabulate(job, inputs, output, jobs)
+    found = find(inputs)
+    paths = destinations(found, output, (".npz", *SUFFIXES))
+    _write_each(job, found, paths, jobs, lambda result, path: write_arrays(result.to_frame(), path, job.provenance()))
+
+
+def write_flow(job: Job[Any], inputs: list[Path], output: Path, jobs: int | None) -> None:
+    found = find(inputs, output)
+    paths = destinations(found, output, (".wav",))
+    eggs = {
+        egg.resolve()
+        for egg in (job.selection.egg_choice, *(egg_beside(each.path) for each in found))
+        if isinstance(egg, Path)
+    }
+    if clash := eggs & {path.resolve() for path in paths}:
+        raise UsageError(f"the output '{clash.pop()}' is the EGG of an input")
+    _write_each(job, found, paths, jobs, lambda result, path: write_wav(path, result.samples(), RATE))
+
+
+def draw(job: Job[Any], picture: Callable[[Any], Any], inputs: list[Path], output: Path, jobs: int | None) -> None:
     from voxtract.jobs.plot import write_picture
-    from voxtract.views.canvas import SUFFIXES
+    from voxtract.views import canvas
 
     found = find(inputs)  # pictures are never taken for audio, so the output folder may hold the inputs
-    paths = dict(zip(found, destinations(found, output, SUFFIXES), strict=True))
+    paths = destinations(found, output, canvas.SUFFIXES)
+    _write_each(job, found, paths, jobs, lambda result, path: write_picture(picture(result), path))
+
+
+def _write_each(
+    job: Job[Any], found: list[Found], paths: list[Path], jobs: int | None, write: Callable[[Any, Path], None]
+) -> None:
+    path_of = dict(zip(found, paths, strict=True))
     with Batch(job, found, jobs) as batch:
         for recording, result in batch.results:
             try:
-                write_picture(result.plot(), paths[recording])
+                write(result, path_of[recording])
             except UsageError as error:
                 batch.fail(InputError(recording.name, str(error)))
-    click.echo(f"Wrote {click.format_filename(paths[found[0]] if len(found) == 1 else output)}", err=True)
+    click.echo(f"Wrote {click.format_filename(paths[0]) if len(paths) == 1 else f'{len(paths)} files'}", err=True)
 
 
 class Batch:
@@ -51,6 +82,8 @@ class Batch:
             if isinstance(outcome, InputError):
                 self.fail(outcome)
             else:
+                for findings in outcome.egg:
+                    click.echo(f"{recording.name}: {findings}", file=sys.stderr)
                 yield recording, outcome
 
     def __enter__(self) -> Self:

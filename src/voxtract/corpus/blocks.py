@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -27,6 +27,7 @@ class Block:
     start: float
     end: float
     last: bool  # whether `end` itself is included
+    egg: "Block | None" = None
 
     def grid(self, step: float) -> Floats:
         """The multiples of `step` that this block answers for."""
@@ -34,20 +35,32 @@ class Block:
         return np.arange(math.ceil(self.start / step - _SLACK), stop) * step
 
 
-def blocks(recording: Recording, channels: Sequence[int], start: float, end: float) -> Iterator[Block]:
+def blocks(
+    recording: Recording, channels: Sequence[int], start: float, end: float, whole: bool = False
+) -> Iterator[Block]:
     """Cover `start` to `end` seconds of each channel (from 1), reading the recording from front to back."""
-    edges = [start, *range((int(start) // BLOCK_SECONDS + 1) * BLOCK_SECONDS, math.ceil(end), BLOCK_SECONDS), end]
+    inner = range((int(start) // BLOCK_SECONDS + 1) * BLOCK_SECONDS, math.ceil(end), BLOCK_SECONDS)
+    edges = [start, *(() if whole else inner), end]
     longest = min((BLOCK_SECONDS + 2 * MARGIN_SECONDS) * recording.rate, recording.length)
     together = max(_MOST_VALUES // longest, 1)
     for first in range(0, len(channels), together):
         yield from _one_pass(recording, channels[first : first + together], edges)
 
 
+def blocks_with_egg(
+    speech: Recording, channel: int, egg: Recording, egg_channel: int, start: float, end: float, whole: bool = False
+) -> Iterator[Block]:
+    """The EGG may have any rate, and may end early."""
+    both = blocks(speech, [channel], start, end, whole), blocks(egg, [egg_channel], start, end, whole)
+    for block, beside in zip(*both, strict=True):
+        yield replace(block, egg=beside)
+
+
 def _one_pass(recording: Recording, channels: Sequence[int], edges: list[float]) -> Iterator[Block]:
     rate, columns = recording.rate, [channel - 1 for channel in channels]
     origins = [max(int(edge) - MARGIN_SECONDS, 0) for edge in edges[:-1]]
     stops = [min((math.ceil(edge) + MARGIN_SECONDS) * rate, recording.length) for edge in edges[1:]]
-    chunks = recording.chunks(origins[0] * rate, stops[-1])
+    chunks = recording.chunks(min(origins[0] * rate, stops[-1]), stops[-1])
     held, held_from = np.empty((len(columns), 0), np.float32), origins[0] * rate
     for number, (origin, stop) in enumerate(zip(origins, stops, strict=True)):
         pieces, held_from = [held[:, origin * rate - held_from :]], origin * rate
@@ -55,5 +68,5 @@ def _one_pass(recording: Recording, channels: Sequence[int], edges: list[float])
             chunk = next(chunks).T
             pieces.append(chunk if len(columns) == len(chunk) else chunk[columns])
         held = np.concatenate(pieces, 1)
-        for channel, samples in zip(channels, held[:, : stop - held_from], strict=True):
+        for channel, samples in zip(channels, held[:, : max(stop - held_from, 0)], strict=True):
             yield Block(samples, rate, channel, origin, edges[number], edges[number + 1], number == len(stops) - 1)

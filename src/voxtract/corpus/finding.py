@@ -9,8 +9,7 @@ from typing import NamedTuple
 from voxtract.errors import UsageError
 from voxtract.formats.audio import READABLE, UNDECODED
 
-_EGG_SUFFIXES = {".egg", ".lar"}
-_EGG_ENDING = re.compile(r"[._-]egg$", re.IGNORECASE)
+_EGG_NAME = re.compile(r"(\.egg|[._]EGG)\.\w+$|\.(egg|lar|EGG|LAR)$")
 
 
 class Found(NamedTuple):
@@ -33,7 +32,7 @@ def find(inputs: Iterable[Path], output: Path | None = None) -> list[Found]:
             if path.resolve() not in earlier:
                 key = path.absolute() if path.resolve() in found else path.resolve()  # two links are two names
                 found[key] = Found(path, _printable(path.relative_to(given).as_posix()))
-    if output and output.resolve() in found:
+    if output and any(recording.path.resolve() == output.resolve() for recording in found.values()):
         raise UsageError(f"the output '{output}' is also an input")
     refuse_collisions(found.values(), lambda name: name)
     return list(found.values())
@@ -67,8 +66,20 @@ def destinations(recordings: list[Found], output: Path, suffixes: tuple[str, ...
     return paths
 
 
-def is_egg_file(path: Path) -> bool:
-    return path.suffix.lower() in _EGG_SUFFIXES or bool(_EGG_ENDING.search(path.stem))
+def egg_beside(speech: Path) -> Path | None:
+    """The EGG file of `x.wav`, `x_AUD.wav` or `x.norm.wav`: `x.egg`, `x.lar`, `x.egg.wav` or `x_EGG.wav`."""
+    if _EGG_NAME.search(speech.name):
+        return None
+    takes = dict.fromkeys((speech.stem, re.sub(r"(_AUD|\.[A-Za-z]+)$", "", speech.stem)))
+    endings = (
+        ".egg",
+        ".EGG",
+        ".lar",
+        ".LAR",
+        *(mark + suffix for mark in (".egg", ".EGG", "_EGG") for suffix in (speech.suffix, ".wav")),
+    )
+    candidates = (speech.with_name(take + ending) for take in takes for ending in endings)
+    return next((path for path in candidates if os.path.isfile(path)), None)  # noqa: PTH113 (a long name is no error here)
 
 
 def _search(folder: Path, output: Path | None, above: frozenset[Path] = frozenset()) -> Iterator[Path]:
@@ -79,23 +90,14 @@ def _search(folder: Path, output: Path | None, above: frozenset[Path] = frozense
     except OSError as error:
         raise UsageError(f"the folder '{folder}' cannot be read: {error.strerror}") from error
     audio = {path for path in entries if path.suffix.lower() in READABLE | UNDECODED and not path.is_dir()}
-    speech = {stem for path in audio if not is_egg_file(path) for stem in takes(path)}
+    # The name alone does not decide: `word_EGG.wav` with no `word.wav` beside it is someone saying "egg".
+    if any(_EGG_NAME.search(path.name) for path in audio):
+        audio -= {egg_beside(path) for path in audio}
     for path in entries:
         if path in audio:
-            # The name alone does not decide: `word_egg.wav` with no `word.wav` beside it is someone saying "egg".
-            if not (is_egg_file(path) and egg_take(path) in speech):
-                yield path
+            yield path
         elif path.is_dir() and path.resolve() != output:
             yield from _search(path, output, above | {folder.resolve()})
-
-
-def takes(speech: Path) -> tuple[str, str]:
-    """The names that an EGG file of `speech` may go by: `x_AUD.wav` and `x.norm.wav` both belong to `x`."""
-    return speech.stem, re.sub(r"([._-](aud|audio|mic|speech)|\.[^.]*)$", "", speech.stem, flags=re.IGNORECASE)
-
-
-def egg_take(egg: Path) -> str:
-    return _EGG_ENDING.sub("", egg.stem)
 
 
 def _printable(name: str) -> str:

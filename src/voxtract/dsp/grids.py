@@ -18,6 +18,14 @@ def both_sides(flags: Bools, positions: Floats) -> Bools:
     return flags[before] & flags[after]
 
 
+def local_means(places: Floats, values: Floats, centres: Floats, reach: float) -> Floats:
+    """The mean of the finite values whose rising `places` lie within `reach` of each centre, or NaN."""
+    known = np.isfinite(values)
+    first, stop = (np.searchsorted(places[known], centres + side) for side in (-reach, reach))
+    sums = np.r_[0, np.cumsum(values[known])]
+    return (sums[stop] - sums[first]) / np.where(stop > first, stop - first, np.nan)
+
+
 def runs(flags: Bools) -> tuple[Ints, Ints]:
     """Where each run of set flags starts and stops."""
     edges = np.flatnonzero(np.diff(flags, prepend=False, append=False))

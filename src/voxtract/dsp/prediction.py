@@ -13,11 +13,13 @@ def pre_emphasise(samples: Floats, factor: float) -> Floats:
     return out
 
 
-def predictors(samples: Floats, hop: int, width: int, order: int) -> Floats:
-    """A(z) = 1 + a1/z + ... for Hann windows centred on every `hop`th sample; NaN for a silent one."""
-    return _predictors(
-        doubles(np.pad(samples, (width // 2, width))), doubles(hann(width)), len(samples) // hop + 1, hop, order
-    )
+def predictors(samples: Floats, hop: int, width: int, order: int, floor: float = 1e-7) -> Floats:
+    """A(z) = 1 + a1/z + ... for Hann windows centred on every `hop`th sample; NaN for a silent one.
+
+    `floor` is the relative power of a white noise that is assumed, so that no poles are spent on an empty band.
+    """
+    padded = doubles(np.pad(samples, (width // 2, width)))
+    return _predictors(padded, doubles(hann(width)), len(samples) // hop + 1, hop, order, floor)
 
 
 def residual(samples: Floats, polynomials: Floats, hop: int) -> Floats:
@@ -35,7 +37,7 @@ def dot(a: Floats, b: Floats) -> float:
 
 
 @kernel
-def _predictors(padded: Floats, window: Floats, count: int, hop: int, order: int) -> Floats:
+def _predictors(padded: Floats, window: Floats, count: int, hop: int, order: int, floor: float) -> Floats:
     out, frame, lags = np.zeros((count, order + 1)), np.empty(len(window)), np.empty(order + 1)
     for k in range(count):
         stretch = padded[k * hop :]
@@ -43,7 +45,7 @@ def _predictors(padded: Floats, window: Floats, count: int, hop: int, order: int
             frame[n] = stretch[n] * window[n]
         for lag in range(order + 1):
             lags[lag] = dot(frame[lag:], frame)
-        lags[0] *= 1 + 1e-7  # keeps an empty band from making the system singular
+        lags[0] *= 1 + floor
         _levinson(lags, out[k])
     return out
 

@@ -14,7 +14,7 @@ import soundfile
 from voxtract.arrays import Floats
 from voxtract.errors import InputError
 from voxtract.formats.output import written_whole
-from voxtract.sound import Recording, Sound, check_finite, check_shape, chunk_length
+from voxtract.sound import LOWEST_RATE, Recording, Sound, check_finite, check_shape, chunk_length
 
 READABLE = {".wav", ".wave", ".bwf", ".rf64", ".w64", ".flac", ".aif", ".aiff", ".aifc", ".ogg", ".oga", ".opus"}
 READABLE |= {".mp3", ".sph", ".nist", ".au", ".caf"}
@@ -49,14 +49,14 @@ class AudioFile:
                 position += len(chunk)
 
 
-def open_audio(path: Path, name: str) -> AudioFile:
+def open_audio(path: Path, name: str, lowest_rate: int = LOWEST_RATE) -> AudioFile:
     with _opened(path, name) as file:
         length = file.frames
         if file.format == "MP3":  # its length is a guess unless a tag states it
             length = sum(iter(lambda: len(_read(file, chunk_length(file.channels))), 0))
         if _is_cut_short(file, _head(path), length):
             raise _truncated(name)
-        check_shape(name, file.samplerate, length)
+        check_shape(name, file.samplerate, length, lowest_rate)
         return AudioFile(path, name, file.samplerate, file.channels, length)
 
 

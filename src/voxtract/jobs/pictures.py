@@ -19,20 +19,28 @@ from voxtract.views.canvas import draw_spectrogram, new_figure
 _COLUMNS = 2400
 _MOST_PANELS = 16
 _SIZE = 512
+_WIDE_BAND = 0.007
 
 
-def panels(parts: Sequence[Part], ceiling: float, window: float = 0.007) -> tuple[Figure, list[Axes]]:
+def panels(parts: Sequence[Part], ceiling: float, window: float = _WIDE_BAND) -> tuple[Figure, list[Axes]]:
     """A spectrogram up to `ceiling` Hz for each part, through a Hann window of `window` seconds."""
     if len(parts) > _MOST_PANELS:
         raise UsageError(f"{len(parts)} channels are too many for one picture: choose one, or plot each of .split()")
     figure, axes = new_figure(len(parts))
     for panel, part in zip(axes, parts, strict=True):
-        step = max((part.end - part.start) / _COLUMNS, 1 / RATE)
-        work = blocks(part.recording, [part.channel], part.start, part.end)
-        power = np.concatenate([_spectra(block, step, round(window * RATE)) for block in work])
-        title = part.recording.name + (f", channel {part.channel}" if part.recording.channels > 1 else "")
-        draw_spectrogram(panel, power, (part.start, part.end), RATE / 2, ceiling, title)
+        draw_part(panel, part, ceiling, window)
     return figure, axes
+
+
+def draw_part(axes: Axes, part: Part, ceiling: float, window: float = _WIDE_BAND) -> None:
+    step = max((part.end - part.start) / _COLUMNS, 1 / RATE)
+    work = blocks(part.recording, [part.channel], part.start, part.end)
+    power = np.concatenate([_spectra(block, step, round(window * RATE)) for block in work])
+    draw_spectrogram(axes, power, (part.start, part.end), RATE / 2, ceiling, title(part))
+
+
+def title(part: Part) -> str:
+    return part.recording.name + (f", channel {part.channel}" if part.recording.channels > 1 else "")
 
 
 def _spectra(block: Block, step: float, width: int) -> Floats:

@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 import numpy as np
 
 from voxtract.arrays import Floats, Ints
+from voxtract.corpus.channels import EggSource
 from voxtract.errors import InputError
+from voxtract.jobs.findings import EggFindings
 from voxtract.sound import Recording
 
 if TYPE_CHECKING:
@@ -23,6 +25,13 @@ class Part(NamedTuple):
     start: float
     end: float
     rows: int
+    egg: EggSource | None
+    findings: EggFindings | None
+
+
+def column(decimals: int | None) -> Any:
+    """A field that is a column of the table, rounded there."""
+    return field(metadata={"decimals": decimals})
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -33,6 +42,7 @@ class Rows:
     parts: tuple[Part, ...] = field(default=(), repr=False)
     provenance: Mapping[str, Any] = field(default_factory=dict, repr=False)
     failures: tuple[InputError, ...] = ()  # the recordings of a batch that could not be used
+    egg: tuple[EggFindings, ...] = ()  # for each channel that has an EGG
 
     def __post_init__(self) -> None:
         for values in self._arrays().values():
@@ -53,7 +63,9 @@ class Rows:
         """One result for each channel of each recording."""
         edges, arrays = np.cumsum([0, *(part.rows for part in self.parts)]), self._arrays()
         return [
-            replace(self, parts=(part,), failures=(), **{name: values[first:stop] for name, values in arrays.items()})
+            replace(
+                self, **_about((part,)), failures=(), **{name: values[first:stop] for name, values in arrays.items()}
+            )
             for part, first, stop in zip(self.parts, edges, edges[1:], strict=False)
         ]
 
@@ -62,24 +74,30 @@ class Rows:
         import polars as pl
 
         names = pl.Series("file", [part.recording.name for part in self.parts], pl.String).gather(self._part_numbers())
-        columns = {"channel": self.channel, "time": self.time.round(6), **dict(self._columns())}
+        columns = {"channel": self.channel, "time": self.time.round(7), **dict(self._columns())}
         return pl.DataFrame([names, *(pl.Series(name, values, nan_to_null=True) for name, values in columns.items())])
 
     def save(self, path: str | Path) -> None:
-        """Write the table and its provenance to a .csv, .tsv or .parquet file."""
+        """Write the table and its provenance to a .csv, .tsv, .parquet or .npz file."""
+        from voxtract.formats.arrays import write_arrays
         from voxtract.formats.tables import write_table
 
-        write_table([self.to_frame()], Path(path), self.provenance)
+        if Path(path).suffix.lower() == ".npz":
+            write_arrays(self.to_frame(), Path(path), self.provenance)
+        else:
+            write_table([self.to_frame()], Path(path), self.provenance)
 
     @classmethod
-    def join(cls, results: Sequence[Self], **changes: Any) -> Self:
+    def join(cls, results: Sequence[Self], parts: Sequence[Part], **changes: Any) -> Self:
         arrays = {name: np.concatenate([getattr(result, name) for result in results]) for name in results[0]._arrays()}
-        changes = {"parts": tuple(part for result in results for part in result.parts)} | changes
-        return replace(results[0], **arrays, **changes)
+        return replace(results[0], **arrays, **_about(parts), **changes)
 
     def _columns(self) -> Iterator[tuple[str, np.ndarray[Any, Any]]]:
         """The table's columns after `time`."""
-        raise NotImplementedError
+        for each in fields(self):
+            if each.metadata:
+                values, decimals = getattr(self, each.name), each.metadata["decimals"]
+                yield each.name, values.astype(str) if decimals is None else rounded(values, decimals)
 
     def _arrays(self) -> dict[str, Any]:
         values = {each.name: getattr(self, each.name) for each in fields(self)}
@@ -87,6 +105,10 @@ class Rows:
 
     def _part_numbers(self) -> Ints:
         return np.repeat(np.arange(len(self.parts)), [part.rows for part in self.parts])
+
+
+def _about(parts: Sequence[Part]) -> dict[str, Any]:
+    return {"parts": tuple(parts), "egg": tuple(part.findings for part in parts if part.findings)}
 
 
 def rounded(values: Floats, decimals: int) -> Floats:

@@ -4,16 +4,20 @@ import math
 import os
 import warnings
 from collections.abc import Callable, Generator, Iterable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any, Generic, TypeAlias, TypeVar
 
-from voxtract.corpus.blocks import Block, blocks
-from voxtract.corpus.channels import speech_channels
+import numpy as np
+
+from voxtract.corpus.blocks import Block, blocks, blocks_with_egg
+from voxtract.corpus.channels import layout
 from voxtract.corpus.finding import Found, find
 from voxtract.corpus.runner import run
 from voxtract.corpus.workers import Workers
 from voxtract.errors import InputError, UsageError
+from voxtract.jobs.findings import EggFindings
 from voxtract.jobs.options import Selection, check_range
 from voxtract.jobs.results import Part, Rows
 from voxtract.network.weights import SHIPPED
@@ -29,15 +33,22 @@ Result = TypeVar("Result", bound=Rows)
 class Job(Generic[Result]):
     command: str
     analyse: Callable[[Block], Result]
-    options: Any  # the dataclass that `analyse` follows
+    options: Any  # the dataclass that `analyse` follows, if any
     selection: Selection
+    wants_egg: bool = False
 
     def provenance(self) -> dict[str, Any]:
-        options = asdict(self.options) | asdict(self.selection)
+        options = {
+            name: _plain(value) for each in (self.options, self.selection) if each for name, value in vars(each).items()
+        }
         return {"voxtract": __version__, "command": self.command, "weights": SHIPPED.fingerprint, "options": options}
 
     def each(self, sources: Sequence[Found | Sound], jobs: int | None) -> Generator[Result | InputError, None, None]:
         check_range("jobs", jobs, 1, math.inf, whole=True)
+        if self.wants_egg and len(sources) > 1 and isinstance(self.selection.egg_choice, Path | Sound):
+            raise UsageError(
+                f"one EGG file cannot serve {len(sources)} recordings: put each beside its speech, as x.egg"
+            )
         return run(self._one, sources, jobs)
 
     def all(self, inputs: Inputs, jobs: int | None) -> Result:
@@ -49,22 +60,32 @@ class Job(Generic[Result]):
             raise failures[0]
         for failure in failures:
             warnings.warn(str(failure), stacklevel=3)
-        return results[0].join(results, failures=failures, provenance=self.provenance())
+        return results[0].join(
+            results,
+            [part for result in results for part in result.parts],
+            failures=failures,
+            provenance=self.provenance(),
+        )
 
     def _one(self, recording: Recording, workers: Workers) -> Result:
         duration = recording.length / recording.rate
         start, end = self.selection.start or 0, min(self.selection.end or duration, duration)
         if start >= end:
             raise InputError(recording.name, f"it ends at {duration:g} s, before the start of {start:g} s")
-        pieces: dict[int, list[Result]] = {
-            channel: [] for channel in speech_channels(recording, self.selection.channel)
-        }
-        work = blocks(recording, list(pieces), start, end)
+        channels, egg = layout(recording, self.selection.channel, self.selection.egg_choice, self.wants_egg)
+        work = blocks(recording, channels, start, end)
+        if egg:
+            work = chain.from_iterable(
+                blocks_with_egg(recording, channel, egg.recording, egg.channel, start, end) for channel in channels
+            )
+        pieces: dict[int, list[Result]] = {channel: [] for channel in channels}
         for channel, piece in workers.map(lambda block: (block.channel, self.analyse(block)), work):
             pieces[channel].append(piece)
-        parts = tuple(Part(recording, channel, start, end, sum(map(len, own))) for channel, own in pieces.items())
-        ordered = [piece for own in pieces.values() for piece in own]
-        return ordered[0].join(ordered, parts=parts)
+        parts = []
+        for channel, own in pieces.items():
+            findings = egg and EggFindings.join([each for piece in own for each in piece.egg], egg.label)
+            parts.append(Part(recording, channel, start, end, sum(map(len, own)), egg, findings))
+        return pieces[channels[0]][0].join(list(chain(*pieces.values())), parts)
 
 
 def sources(inputs: Inputs) -> Sequence[Found | Sound]:
@@ -77,3 +98,14 @@ def sources(inputs: Inputs) -> Sequence[Found | Sound]:
     if not paths or len(paths) < len(items):
         raise UsageError("the input must be a path, a voxtract.Sound(samples, rate), or a list of them")
     return find(paths)
+
+
+def _plain(value: Any) -> Any:
+    """As JSON can hold it."""
+    return (
+        value.name
+        if isinstance(value, Sound)
+        else os.fspath(value)
+        if isinstance(value, os.PathLike)
+        else np.asarray(value).tolist()
+    )

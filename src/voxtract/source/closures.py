@@ -1,4 +1,7 @@
-"""Glottal closures from speech: the strongest chain of residual peaks that keeps to the pitch."""
+"""Rough closures, at little cost: the strongest chain of residual peaks that keeps to the pitch.
+
+They are enough to weight a fit. `marks` gives the exact ones.
+"""
 
 import math
 
@@ -6,8 +9,9 @@ import numpy as np
 
 from voxtract.arrays import Floats, Ints, doubles
 from voxtract.kernel import kernel
+from voxtract.source.chain import best_chain
 
-_IRREGULARITY_COST = 12.0  # per squared log of the ratio of an interval to the period
+_IRREGULARITY_COST = 12.0
 _BREAK_COST = 2.5
 
 
@@ -17,7 +21,7 @@ def closures(residual: Floats, periods: Floats, hop: int) -> Ints:
     `periods` gives the pitch period in samples at every `hop`th sample, and NaN where there is no voice.
     """
     places, strengths, local_periods = _peaks(doubles(residual), doubles(periods), hop)
-    return places[_chain(places, strengths, local_periods)]
+    return places[best_chain(places, strengths, local_periods, _IRREGULARITY_COST, _BREAK_COST)]
 
 
 @kernel
@@ -49,29 +53,3 @@ def _peaks(residual: Floats, periods: Floats, hop: int) -> tuple[Ints, Floats, F
             places[kept], strengths[kept], local_periods[kept] = places[i], strengths[i], local_periods[i]
             kept += 1
     return places[:kept], strengths[:kept], local_periods[:kept]
-
-
-@kernel
-def _chain(places: Ints, strengths: Floats, periods: Floats) -> Ints:
-    """Dynamic programming over the peaks; the chain may break and start again at a cost."""
-    scores, links = np.empty(len(places)), np.empty(len(places), np.int64)
-    leaders = np.empty(len(places), np.int64)  # the best end of a chain up to each peak
-    for i in range(len(places)):
-        j = i - 1
-        while j >= 0 and places[i] - places[j] < 0.55 * periods[i]:
-            j -= 1
-        link = leaders[j] if j >= 0 else -1
-        best = (scores[link] if link >= 0 else 0.0) - _BREAK_COST
-        while j >= 0 and places[i] - places[j] < 1.7 * periods[i]:
-            score = scores[j] - _IRREGULARITY_COST * math.log((places[i] - places[j]) / periods[i]) ** 2
-            if score > best:
-                best, link = score, j
-            j -= 1
-        scores[i], links[i] = best + strengths[i], link
-        leaders[i] = i if i == 0 or scores[i] > scores[leaders[i - 1]] else leaders[i - 1]
-    chain, first = np.empty(len(places), np.int64), len(places)
-    last = leaders[-1] if len(places) else -1
-    while last >= 0:
-        first -= 1
-        chain[first], last = last, links[last]
-    return chain[first:]

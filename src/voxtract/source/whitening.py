@@ -6,7 +6,7 @@ from voxtract.arrays import Floats
 from voxtract.dsp.prediction import pre_emphasise, predictors, residual
 from voxtract.network.features import HOP
 
-_PRE_EMPHASIS, _ORDER, _WIDTH = 0.97, 14, 400
+_PRE_EMPHASIS, _ORDER, _WIDTH, _FLOOR = 0.97, 16, 400, 1e-3
 
 
 class Whitened(NamedTuple):
@@ -17,5 +17,5 @@ class Whitened(NamedTuple):
 
 def whiten(samples: Floats) -> Whitened:
     emphasised = pre_emphasise(samples, _PRE_EMPHASIS)
-    polynomials = predictors(emphasised, HOP, _WIDTH, _ORDER)
+    polynomials = predictors(emphasised, HOP, _WIDTH, _ORDER, _FLOOR)
     return Whitened(emphasised, polynomials, residual(emphasised, polynomials, HOP))

@@ -3,26 +3,29 @@
 import numpy as np
 
 from voxtract.arrays import Floats
+from voxtract.dsp import kalman
 from voxtract.network.listener import Heard
 from voxtract.network.weights import Weights
 from voxtract.source.whitening import Whitened
-from voxtract.tracking import kalman, trust
-from voxtract.tracking.evidence import gather
+from voxtract.tracking import trust
+from voxtract.tracking.evidence import Evidence, gather
+from voxtract.tracking.mismatch import allow_for_real_speech
 from voxtract.tracking.tracks import Tracks
 
 LEAST_GAP = 60.0  # Hz between neighbouring formants
 
-# The variances are learnt on simulated speech. A real tract is no exact filter, so its bars are widened.
-_SD_FACTOR = 1.0
-_SD_FLOOR = np.array((0.02, 0.012, 0.012, 0.012))  # of the frequency
-
 
 def track(whitened: Whitened, heard: Heard, weights: Weights) -> Tracks:
     """F1..F4 in every frame, pauses included."""
-    mean, variance = kalman.smooth(*trust.model(gather(whitened, heard), weights))
-    frequency = in_order(mean[:, :4], variance[:, :4])
-    sd = np.hypot(_SD_FACTOR * np.sqrt(variance[:, :4]), _SD_FLOOR * frequency)
-    return Tracks(frequency, np.exp(mean[:, 4:]), sd, heard.observed > 0.5)
+    evidence = gather(whitened, heard)
+    tracks = allow_for_real_speech(smoothed(evidence, weights), evidence)
+    return tracks._replace(frequency=in_order(tracks.frequency, tracks.sd**2))
+
+
+def smoothed(evidence: Evidence, weights: Weights) -> Tracks:
+    """The state-space model's own answer."""
+    mean, variance = kalman.smooth(*trust.model(evidence, weights))
+    return Tracks(mean[:, :4], np.exp(mean[:, 4:]), np.sqrt(variance[:, :4]), evidence.heard.observed > 0.5)
 
 
 def in_order(frequency: Floats, variance: Floats) -> Floats:

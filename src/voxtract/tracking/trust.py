@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from voxtract.arrays import Floats
+from voxtract.dsp.kalman import Dynamics, Observations
 from voxtract.network.weights import Weights
 from voxtract.tracking.evidence import FITS, Evidence
-from voxtract.tracking.kalman import Dynamics, Observations
 
 PERSISTENCE = 0.9
 CUES = 18 + 7 * FITS

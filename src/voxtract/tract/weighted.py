@@ -15,6 +15,8 @@ from voxtract.dsp.prediction import dot
 from voxtract.kernel import kernel
 
 _RIDGE = 1e-9
+# No full-band speech is this predictable. The band is empty, as above a telephone's, and is filled with a little noise.
+_EMPTY_BAND_ERROR, _EMPTY_BAND_RIDGE = 1e-5, 3e-4
 
 
 class Fits(NamedTuple):
@@ -63,21 +65,31 @@ def _fit(x: Floats, weights: Floats, centres: Ints, reaches: Ints, order: int) -
     for k in range(len(centres)):
         total = _moments(x, weights, centres[k], reaches[k], moments)
         a, factor = polynomials[k, 1:], factors[k]
+        errors[k] = _solve(moments, _RIDGE, a, factor)
+        if errors[k] < 10 * _EMPTY_BAND_ERROR:
+            errors[k] = _solve(moments, _EMPTY_BAND_RIDGE / (1 + (errors[k] / _EMPTY_BAND_ERROR) ** 4), a, factor)
+        scale = math.sqrt(total / (errors[k] * moments[0, 0]))
         for i in range(order):
-            a[i] = -moments[i + 1, 0]
-            for j in range(i + 1):
-                factor[i, j] = moments[i + 1, j + 1]
-            factor[i, i] += _RIDGE * moments[0, 0]
-        solvable = total > 0 and moments[0, 0] > 0 and factorise(factor)
-        solve_lower(factor, a)
-        left = max(moments[0, 0] - dot(a, a), _RIDGE * moments[0, 0]) if solvable else np.nan
-        solve_upper(factor, a)
-        errors[k], scale = left / moments[0, 0], math.sqrt(total / left)
-        for i in range(order):
-            a[i] = a[i] if solvable else np.nan
+            a[i] = np.nan if np.isnan(errors[k]) else a[i]
             for j in range(i + 1):
                 factor[i, j] *= scale
     return polynomials, errors, factors
+
+
+@kernel
+def _solve(moments: Floats, ridge: float, a: Floats, factor: Floats) -> float:
+    """Fill `a` and `factor` from the normal equations; returns the share of the power that is left, or NaN."""
+    for i in range(len(a)):
+        a[i] = -moments[i + 1, 0]
+        for j in range(i + 1):
+            factor[i, j] = moments[i + 1, j + 1]
+        factor[i, i] += ridge * moments[0, 0]
+    if not (moments[0, 0] > 0 and factorise(factor)):
+        return np.nan
+    solve_lower(factor, a)
+    left = max(1 - dot(a, a) / moments[0, 0], _RIDGE)
+    solve_upper(factor, a)
+    return left
 
 
 @kernel

@@ -7,12 +7,15 @@ from typing import Any, BinaryIO
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.patheffects import withStroke
 
 from voxtract.arrays import Floats
 
 SUFFIXES = (".png", ".svg", ".pdf")
 COLOURS = ("#d55e00", "#0072b2", "#009e73", "#cc79a7")  # from Okabe and Ito's set for colour-blind readers
+HALO: list[Any] = [withStroke(linewidth=2.6, foreground="white", alpha=0.8)]
 _RANGE_DB = 55
+_MOST_POINTS = 6000  # more cannot be told apart
 
 
 class Picture(Figure):
@@ -47,6 +50,10 @@ def draw_spectrogram(
         axes.imshow(levels, "gray_r", aspect="auto", origin="lower", extent=extent, vmin=-_RANGE_DB, vmax=6)
     axes.set(xlim=times, ylim=(0, ceiling), xlabel="Time (s)", ylabel="Frequency (Hz)")
     axes.set_title(title, loc="left", parse_math=False)
+
+
+def thinned(count: int) -> slice:
+    return slice(None, None, count // _MOST_POINTS + 1)
 
 
 def legend(axes: Axes, handles: list[Any]) -> None:

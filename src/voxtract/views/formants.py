@@ -4,22 +4,25 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
-from matplotlib.patheffects import withStroke
 
 from voxtract.arrays import Bools, Floats
-from voxtract.views.canvas import COLOURS, legend
+from voxtract.views.canvas import COLOURS, HALO, legend, thinned
 
-_MOST_POINTS = 6000  # more cannot be told apart
+
+def formant_ceiling(frequency: Floats) -> float:
+    """A height for the picture that shows F4."""
+    known = frequency[:, 3][np.isfinite(frequency[:, 3])]
+    return max(5000.0, 500 * np.ceil(np.quantile(known, 0.95) / 500 + 1)) if len(known) else 5000.0
 
 
 def draw_formants(axes: Axes, time: Floats, frequency: Floats, sd: Floats, observed: Bools) -> None:
     """Solid where measured, dotted where inferred, in a band of 1.96 sd each way."""
-    shown = slice(None, None, len(time) // _MOST_POINTS + 1)
-    time, halo = time[shown], [withStroke(linewidth=2.6, foreground="white", alpha=0.8)]
+    shown = thinned(len(time))
+    time = time[shown]
     for value, spread, seen, colour in zip(frequency[shown].T, sd[shown].T, observed[shown].T, COLOURS, strict=True):
         axes.fill_between(time, value - 1.96 * spread, value + 1.96 * spread, color=colour, alpha=0.25, linewidth=0)
         axes.plot(time, value, ":", color=colour, linewidth=1.1)
-        axes.plot(time, np.where(seen, value, np.nan), color=colour, linewidth=1.5, path_effects=halo)
+        axes.plot(time, np.where(seen, value, np.nan), color=colour, linewidth=1.5, path_effects=HALO)
         alone = seen & ~np.r_[False, seen[:-1]] & ~np.r_[seen[1:], False]
         axes.plot(time[alone], value[alone], ".", color=colour, markersize=3)
     tracks = [Line2D([], [], color=colour, label=f"F{n}") for n, colour in enumerate(COLOURS, 1)]

@@ -1,0 +1,41 @@
+"""The best chain of glottal closures among candidates."""
+
+import math
+
+import numpy as np
+
+from voxtract.arrays import Floats, Ints, doubles
+from voxtract.kernel import kernel
+
+
+def best_chain(places: Floats, strengths: Floats, periods: Floats, irregularity_cost: float, break_cost: float) -> Ints:
+    """The numbers of the candidates whose strengths, less the costs, add up to the most.
+
+    An interval costs `irregularity_cost` times the squared log of its ratio to the period. Starting anew costs `break_cost`.
+    """
+    return _chain(doubles(places), doubles(strengths), doubles(periods), float(irregularity_cost), float(break_cost))
+
+
+@kernel
+def _chain(places: Floats, strengths: Floats, periods: Floats, irregularity_cost: float, break_cost: float) -> Ints:
+    scores, links = np.empty(len(places)), np.empty(len(places), np.int64)
+    leaders = np.empty(len(places), np.int64)  # the best end of a chain up to each peak
+    for i in range(len(places)):
+        j = i - 1
+        while j >= 0 and places[i] - places[j] < 0.55 * periods[i]:
+            j -= 1
+        link = leaders[j] if j >= 0 and scores[leaders[j]] > 0 else -1
+        best = (scores[link] if link >= 0 else 0.0) - break_cost
+        while j >= 0 and places[i] - places[j] < 1.7 * periods[i]:
+            score = scores[j] - irregularity_cost * math.log((places[i] - places[j]) / periods[i]) ** 2
+            if score > best:
+                best, link = score, j
+            j -= 1
+        scores[i], links[i] = best + strengths[i], link
+        leaders[i] = i if i == 0 or scores[i] > scores[leaders[i - 1]] else leaders[i - 1]
+    chain, first = np.empty(len(places), np.int64), len(places)
+    last = leaders[-1] if len(places) and scores[leaders[-1]] > 0 else -1
+    while last >= 0:
+        first -= 1
+        chain[first], last = last, links[last]
+    return chain[first:]

@@ -1,0 +1,46 @@
+"""Whether a channel is an electroglottograph rather than another microphone."""
+
+import numpy as np
+
+from voxtract.arrays import Floats
+from voxtract.dsp.frames import frames, power_spectra
+from voxtract.network.features import HOP
+from voxtract.source.egg import contact
+
+_BANDS = 10  # of 312 Hz, from 375 Hz up
+_LEAST_FRAMES = 5
+
+
+def is_egg(candidate: Floats, speech: Floats, voicing: Floats) -> bool:
+    """An EGG has no formants, nor follows the speech's, and it has the spiked derivative or the drift of one.
+
+    On real recordings the ripple is under 3 dB for an EGG and over 3 dB even for a distant, noisy microphone; the
+    likeness is under 0.3 against over 0.35.
+    """
+    voiced = voicing > 0.5
+    if voiced.sum() < _LEAST_FRAMES:
+        return False
+    own, spoken = (
+        power_spectra(frames(samples, 1024, HOP), 256).astype(float) + 1e-20 for samples in (candidate, speech)
+    )
+    shapes, spoken_shapes = _shapes(own[voiced]), _shapes(spoken[voiced])
+    ripple = np.median(shapes.std(1))
+    changes, spoken_changes = shapes - shapes.mean(0), spoken_shapes - spoken_shapes.mean(0)
+    likeness = np.sum(changes * spoken_changes) / (np.linalg.norm(changes) * np.linalg.norm(spoken_changes) + 1e-9)
+    falling = np.median(own[voiced, :32].sum(1) / own[voiced, 32:].sum(1)) > 1
+    if not falling or ripple > min(3.5, 0.75 * np.median(spoken_shapes.std(1))):
+        return False
+    if abs(contact(candidate, voicing).skew) > 1.4:
+        return True
+    drifting = np.median(own[voiced, :4].sum(1) / own[voiced, 4:].sum(1)) > 1
+    hum = own[:, 10:40].sum(1)
+    with_the_voice = voiced.all() or np.median(hum[voiced]) > 1.5 * np.median(hum[~voiced])
+    return bool(drifting and with_the_voice and likeness < 0.3 and ripple < 3)
+
+
+def _shapes(power: Floats) -> Floats:
+    """Band levels in dB, less a smooth slope."""
+    rising = power[:, 24:224] * np.arange(24, 224) ** 2
+    levels = 10 * np.log10(rising.reshape(len(power), _BANDS, -1).mean(2))
+    place = np.arange(_BANDS) - (_BANDS - 1) / 2
+    return levels - levels.mean(1, keepdims=True) - np.outer(levels @ place / (place @ place), place)

@@ -1,0 +1,62 @@
+"""All that is known of the cycles in a stretch of speech, with or without an EGG."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from voxtract.arrays import Bools, Floats
+from voxtract.network.listener import Heard
+from voxtract.source import alignment
+from voxtract.source.egg import Contact, contact, egg_marks, egg_marks_under_rumble
+from voxtract.source.marks import joined
+from voxtract.source.quotients import contact_quotients
+
+_LEAST_SHARE = 0.45  # of the cycles; an EGG that shows fewer is not used at all
+_AMPLE_SHARE = 0.8
+
+
+class Glottis(NamedTuple):
+    """One entry per closure. Those found in the speech have NaN for what only an EGG tells."""
+
+    marks: Floats  # seconds, as heard at the microphone
+    from_egg: Bools
+    delay: Floats
+    contact_by_derivative: Floats
+    contact_by_threshold: Floats
+    egg: Contact | None = None
+
+    @property
+    def periods(self) -> Floats:
+        """To the next closure, or NaN for the last of a train."""
+        return np.r_[np.where(joined(self.marks), np.diff(self.marks), np.nan), np.nan][: len(self.marks)]
+
+
+def from_speech(marks: Floats) -> Glottis:
+    return Glottis(marks, np.zeros(len(marks), bool), *np.full((3, len(marks)), np.nan))
+
+
+def with_egg(speech_marks: Floats, egg: Floats, heard: Heard) -> Glottis:
+    """The EGG's closures wherever it is good, and the speech's elsewhere."""
+    signal, f0 = contact(egg, heard.voicing), heard.f0()
+    marks = egg_marks(signal.signal, f0, heard.voicing)
+    best = _aligned(speech_marks, marks, contact_quotients(signal.signal, marks))
+    if _share(best) < _AMPLE_SHARE:
+        marks = egg_marks_under_rumble(signal.signal, f0, heard.voicing)
+        edges = _aligned(speech_marks, marks, np.full((2, len(marks)), np.nan))  # rumble hides the contact's shape
+        if _share(edges) > _share(best) + 0.1 and edges.from_egg.sum() < 1.1 * len(speech_marks):
+            best = edges
+    return (best if _share(best) >= _LEAST_SHARE else from_speech(speech_marks))._replace(egg=signal)
+
+
+def _aligned(speech_marks: Floats, marks: Floats, quotients: Floats | tuple[Floats, Floats]) -> Glottis:
+    delay = alignment.delays(marks, speech_marks)
+    if not np.isfinite(delay).any():
+        return from_speech(speech_marks)
+    merged = alignment.merge(marks + delay, speech_marks)
+    columns = np.full((3, len(merged.marks)), np.nan)
+    columns[:, merged.from_egg] = np.vstack([delay, *quotients])[:, merged.egg_index]
+    return Glottis(merged.marks, merged.from_egg, *columns)
+
+
+def _share(glottis: Glottis) -> float:
+    return float(glottis.from_egg.sum() / max(len(glottis.marks), 1))

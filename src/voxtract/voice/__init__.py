@@ -1,0 +1,1 @@
+"""Glottal flow and measures of voice quality."""
