@@ -4,6 +4,7 @@ import numpy as np
 from scipy import fft
 
 from voxtract.arrays import Floats
+from voxtract.dsp.conditioning import condition, unit_gain
 from voxtract.network.features import RATE
 from voxtract.synthesis.articulation import wander
 from voxtract.synthesis.voices import log_uniform
@@ -28,10 +29,12 @@ def record(parts: Floats, rng: np.random.Generator, *, studio: bool = False) -> 
     noise *= np.linalg.norm(spectra[0]) / np.linalg.norm(noise) * np.sqrt(size / length) * 10 ** (-snr / 20)
     filtered = fft.irfft(np.vstack([spectra, noise]) * (line * cut).astype(np.complex64), size)[:, :length]
     clean, background = filtered[:-1] * np.float32(rng.choice((-1, 1))), filtered[-1]
-    if rng.random() < 0.2:
+    if rng.random() < 0.3:
         background *= np.exp(wander(rng, np.arange(length) / RATE, log_uniform(rng, 0.04, 1), rng.uniform(0, 0.9)))
     if rng.random() < 0.04:  # edited or synthetic: digital silence between the words
         background *= 0
+    if rng.random() < 0.25:  # a speaker who moves, or trails off
+        clean *= np.exp(wander(rng, np.arange(length) / RATE, rng.uniform(0.4, 1.2), rng.uniform(0, 0.8)))
     heard = clean[0] + background
     peak = np.abs(heard).max()
     if rng.random() < 0.04 and not studio:
@@ -39,13 +42,13 @@ def record(parts: Floats, rng: np.random.Generator, *, studio: bool = False) -> 
     if rng.random() < 0.3:
         grain = peak * log_uniform(rng, 2**-15, 2**-10)
         heard = grain * np.round(heard / grain)
-    return heard.astype(np.float32), clean
+    return condition(heard, RATE, RATE), clean * np.float32(unit_gain(heard))
 
 
 def no_speech(rng: np.random.Generator, length: int) -> Floats:
     """A tone, a few knocks, or plain noise."""
     time = np.arange(length) / RATE
-    match rng.integers(4):
+    match rng.integers(6):
         case 0:
             return np.sin(2 * np.pi * log_uniform(rng, 50, 4000) * time)
         case 1:
@@ -53,7 +56,8 @@ def no_speech(rng: np.random.Generator, length: int) -> Floats:
             knocks[rng.integers(length, size=4)] = 1
             decay = np.exp(-time[:1500] / log_uniform(rng, 0.0002, 0.02))
             return np.convolve(knocks, decay * rng.standard_normal(1500))[:length]
-    return fft.irfft(_noise(rng, fft.rfftfreq(length, 1 / RATE), length), length)
+    swell = np.exp(wander(rng, time, log_uniform(rng, 0.05, 1), rng.uniform(0, 1)))
+    return swell * fft.irfft(_noise(rng, fft.rfftfreq(length, 1 / RATE), length), length)
 
 
 def _colour(rng: np.random.Generator, strength: float) -> Floats:
@@ -111,6 +115,10 @@ def _cut(rng: np.random.Generator, hertz: Floats) -> Floats:
 def _noise(rng: np.random.Generator, hertz: Floats, size: int) -> Floats:
     """The spectrum of a noise between white and brown, perhaps with mains hum."""
     decibels = -rng.uniform(-1, 20) * np.log10(_HERTZ + log_uniform(rng, 20, 600)) + _colour(rng, rng.random() ** 2)
+    if rng.random() < 0.35:  # traffic, fans and room modes, which the ear may take for a low voice
+        decibels += rng.uniform(5, 30) / (1 + (_HERTZ / log_uniform(rng, 30, 250)) ** 4)
+        for mode in rng.uniform(30, 700, rng.integers(4)):
+            decibels += rng.uniform(3, 18) / (1 + ((_HERTZ - mode) / rng.uniform(8, 40)) ** 2)
     gain = np.interp(hertz, _HERTZ, 10 ** ((decibels - decibels.max()) / 20)).astype(np.float32)
     spectrum = rng.standard_normal(2 * len(hertz), np.float32).view(np.complex64) * gain
     if rng.random() < 0.12:

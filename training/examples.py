@@ -42,7 +42,7 @@ def simulated(seed: int) -> Example:
     truth = np.zeros(FRAMES, TRUTH)
     truth["frequency"], truth["bandwidth"] = speech.frequency(times), speech.bandwidth(times)
     truth["f0"] = np.interp(times, controls.time, controls.f0)
-    if rng.random() < 0.025:
+    if rng.random() < 0.045:
         return Example(record(no_speech(rng, LENGTH)[None], rng)[0], truth)
 
     ideal = speech.voice.glottal_damping == 0

@@ -14,7 +14,7 @@ from voxtract.source.whitening import whiten
 from voxtract.tracking import trust
 from voxtract.tracking.evidence import FITS, gather
 
-_REAL_EVERY = 3
+_REAL_EVERY = 5
 _LISTENER = np.dtype([("features", "f2", FEATURES), ("truth", TRUTH)])
 _MARKER = np.dtype([("features", "f2", MARKER_FEATURES), ("density", "f2", CELLS)])
 _REFEREE = np.dtype(

@@ -9,7 +9,7 @@ from training.optimiser import reduced_precision
 from voxtract.network.features import FEATURES
 from voxtract.network.outputs import FORMANT_BINS, FORMANT_SCALES, PITCH_SCALE, TARGET_BLUR
 
-WIDTH = 256
+WIDTH = 192
 HEADS = {"formants": 4 * FORMANT_BINS, "pitch": PITCH_SCALE.bins, "bandwidths": 8, "flags": 6}
 _TYPICAL_LOG_BANDWIDTH = 4.8
 
@@ -51,7 +51,7 @@ class Listener(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.entry = nn.Sequential(nn.Linear(FEATURES, 384), nn.ReLU(), nn.Linear(384, WIDTH))
+        self.entry = nn.Sequential(nn.Linear(FEATURES, 320), nn.ReLU(), nn.Linear(320, WIDTH))
         self.blocks = nn.Sequential(*(Block(WIDTH, offsets) for offsets in ((1,), (2, 4), (7, 14), (), (3, 6), (1, 2))))
         self.norm, self.heads = nn.LayerNorm(WIDTH), nn.Linear(WIDTH, sum(HEADS.values()))
 

@@ -15,7 +15,7 @@ from training.conditions import record
 from training.examples import FRAMES, LENGTH, TRUTH, Example, audible
 from voxtract.arrays import Floats
 from voxtract.dsp.conditioning import condition
-from voxtract.dsp.frames import frame_count
+from voxtract.dsp.frames import frame_count, frames
 from voxtract.dsp.grids import interpolate
 from voxtract.network.features import HOP, RATE
 from voxtract.network.listener import listen
@@ -35,6 +35,14 @@ def label(path: Path, weights: Weights) -> Example:
     for name in TRUTH.names:
         truth[name] = np.median(votes[name], 0)
     truth["doubt"] = np.hypot(0.6 * truth["doubt"], votes["frequency"].std(0))
+    # What the teacher takes for a voice far below the speaker's, with no steady pitch, is the room.
+    power = np.square(frames(samples, 2 * HOP, HOP)).mean(1)
+    faint = power < 10**-3.5 * np.quantile(power, 0.95)
+    steady = np.log(votes["f0"]).std(0) < 0.04
+    truth["voicing"] *= ~faint * np.where(steady, 1, 0.3)
+    near_voice = np.convolve(truth["voicing"] > 0.5, np.ones(41), "same") > 0
+    truth["speech"] *= near_voice | ~faint
+    truth["observed"] *= truth["speech"][:, None]
     near_speech = np.convolve(truth["speech"] > 0.5, np.ones(21), "same") > 0
     truth["weight"] = 0.2 * near_speech + 0.8 * truth["observed"][:, :2].min(1)
     return Example(samples, truth)
@@ -71,9 +79,9 @@ def _vote(samples: Floats, speed: float, weights: Weights) -> np.ndarray:
     return _replayed(vote, 1 / speed, frame_count(len(samples), HOP))
 
 
-def _replayed(truth: np.ndarray, speed: float, frames: int) -> np.ndarray:
-    out = np.zeros(frames, TRUTH)
+def _replayed(truth: np.ndarray, speed: float, count: int) -> np.ndarray:
+    out = np.zeros(count, TRUTH)
     for name in TRUTH.names:
         in_hertz = name in ("frequency", "doubt", "bandwidth", "f0")
-        out[name] = interpolate(truth[name], np.arange(frames) * speed) * (speed if in_hertz else 1)
+        out[name] = interpolate(truth[name], np.arange(count) * speed) * (speed if in_hertz else 1)
     return out

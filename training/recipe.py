@@ -18,10 +18,10 @@ from voxtract.corpus.finding import find
 from voxtract.network.weights import Weights
 
 _LENGTHS = (32, 64, 64, 128, 128, 128, 256, 256)
-SIMULATED = Schedule(steps=7000, rate=4e-3, frames=8192, lengths=_LENGTHS, fresh=5, capacity=12000)
-WITH_REAL = replace(SIMULATED, steps=10000, rate=2.5e-3)
+SIMULATED = Schedule(steps=7000, rate=5e-3, frames=8192, lengths=_LENGTHS, fresh=4, capacity=12000)
+WITH_REAL = replace(SIMULATED, steps=12500, rate=3e-3)
 REFEREE = Schedule(steps=2000, rate=6e-3, frames=3072, lengths=(32,), fresh=2, capacity=4000)
-MARKER = Schedule(steps=6000, rate=6e-3, frames=12288, lengths=(192,), fresh=2, capacity=2500)
+MARKER = Schedule(steps=5000, rate=6e-3, frames=12288, lengths=(192,), fresh=2, capacity=2500)
 
 
 @dataclass(frozen=True)
@@ -43,13 +43,12 @@ def train(speech: Path, work: Path, seed: int, fraction: float) -> Path:
     recordings, run = find([speech]), Run(work, seed, fraction)
     teacher, final = work / "teacher", work / "final"
     torch.manual_seed(seed)
-    listener, referee = Listener(), Referee()
+    listener, referee, marker = Listener(), Referee(), Marker()
     run.stage(1, listener, partial(lessons.for_listener, ()), SIMULATED, teacher)
     run.stage(2, referee, partial(lessons.for_referee, Weights(teacher)), replace(REFEREE, steps=1000), teacher)
     weights = Weights(teacher)
+    run.stage(3, marker, partial(lessons.for_marker, weights), MARKER, final)
     labelled = [real.label(recording.path, weights) for recording in recordings]
-    run.stage(3, listener, partial(lessons.for_listener, labelled), WITH_REAL, final)
-    run.stage(4, referee, partial(lessons.for_referee, Weights(final)), REFEREE, final)
-    torch.manual_seed(seed)
-    run.stage(5, Marker(), partial(lessons.for_marker, Weights(teacher)), MARKER, final)
+    run.stage(4, listener, partial(lessons.for_listener, labelled), WITH_REAL, final)
+    run.stage(5, referee, partial(lessons.for_referee, Weights(final)), REFEREE, final)
     return final

@@ -1,6 +1,7 @@
 """The network's input: what one frame looks like, whatever the gain."""
 
 import numpy as np
+import soxr
 
 from voxtract.arrays import Floats
 from voxtract.dsp.frames import frames, power_spectra, sliding_max
@@ -10,11 +11,12 @@ HOP = 160
 STEP = HOP / RATE
 WIDTH = 512
 FEATURES = 256
-LEVEL_REACH = 50  # frames over which a frame's level is compared
+LEVEL_REACH = 100  # frames over which a frame's level is compared
 LEVEL = 253  # the column that holds it; the user's hint follows
 
 _FINE_BINS = 192  # to 6 kHz; the rest is pooled
 _LOW_BINS = 49  # to 750 Hz through a window twice as long, which resolves the lowest voices
+_THINNING = 8
 _FLOOR = 1e-9
 _SILENT = 1e-30
 
@@ -27,7 +29,7 @@ def features(samples: Floats, tract_length: float | None = None) -> Floats:
     out = np.empty((len(power), FEATURES), np.float32)
     out[:, :_FINE_BINS] = power[:, :_FINE_BINS]
     out[:, _FINE_BINS:200] = power[:, _FINE_BINS:].reshape(-1, 8, 8).mean(2)
-    out[:, 200:249] = power_spectra(frames(samples, 2 * WIDTH, HOP), _LOW_BINS) / 4
+    out[:, 200:249] = _low_band(samples)[: len(out)]
     quarters = framed[:, WIDTH // 2 - HOP : WIDTH // 2 + HOP].reshape(-1, 4, HOP // 2)
     out[:, 249:253] = np.einsum("fqn,fqn->fq", quarters, quarters)  # places an onset within the frame
     out[:, :LEVEL] /= total[:, None]
@@ -37,3 +39,9 @@ def features(samples: Floats, tract_length: float | None = None) -> Floats:
     out += 2
     out[:, LEVEL + 1 :] = 0 if tract_length is None else (2, 8 * np.log(15 / tract_length))
     return out
+
+
+def _low_band(samples: Floats) -> Floats:
+    """On the scale of the short window's powers."""
+    low = soxr.resample(np.pad(samples, (0, _THINNING)), _THINNING, 1, "MQ")
+    return power_spectra(frames(low, 2 * WIDTH // _THINNING, HOP // _THINNING), _LOW_BINS) * (_THINNING**2 / 4)

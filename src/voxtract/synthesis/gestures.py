@@ -48,7 +48,10 @@ def random_gestures(rng: np.random.Generator, duration: float) -> list[Gesture]:
             nasal = any(gesture.murmur for gesture in onset + coda) or rng.random() < 0.04
             gestures += [*onset, replace(vowel, nasality=nasal * rng.random()), *coda]
         if pause or bare:
-            gestures.append(Gesture(log_uniform(rng, 0.08, 0.6), NEUTRAL, onset=log_uniform(rng, 0.004, 0.08)))
+            longest = 0.6 if rng.random() < 0.9 else 2.5
+            gestures.append(
+                Gesture(log_uniform(rng, longest / 7, longest), NEUTRAL, onset=log_uniform(rng, 0.004, 0.08))
+            )
     return gestures
 
 

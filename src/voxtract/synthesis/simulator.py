@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from voxtract.arrays import Bools, Floats
+from voxtract.dsp.filters import gaussian
 from voxtract.dsp.resonators import antiresonate, resonate
 from voxtract.source.pulses import Excitation, Pulses, excitation
 from voxtract.synthesis.articulation import CONTROL_RATE, Controls, articulate, wander
@@ -57,7 +58,7 @@ def simulate(gestures: Sequence[Gesture], voice: Voice, *, rate: int = 16000, se
     source = excitation(pulses, len(time), rate)
     tract = _Tract(controls, voice, rate, time)
     oral = tract.mouth(source, rng)
-    samples = oral + tract.nose(source.derivative, rng) + tract.walls(source.derivative) + tract.hiss(rng)
+    samples = oral + tract.nose(source.derivative, rng) + tract.walls(source.derivative, rng) + tract.hiss(rng)
     gain = 0.5 / max(np.abs(samples).max(), 1e-9)
     return Simulation(gain * samples, rate, gain * oral, source.derivative, voice, controls, pulses)
 
@@ -113,6 +114,10 @@ class _Tract:
         pulses *= self._per_sample(controls.voice)
         hush = self._resonate(noise, np.zeros(1), np.array([log_uniform(rng, 2500, 16000)]))
         hush -= rng.uniform(0.3, 0.95) * np.roll(hush, 1)
+        if voice.side_branches:  # the open glottis lets the trachea ring
+            poles, widths = voice.scale * rng.normal((600, 1430, 2150), 60), rng.uniform(120, 300, 3)
+            hush = self._resonate(hush, poles, widths)
+            hush = antiresonate(hush, self.rate, poles + rng.normal(0, 70, 3), widths * rng.uniform(1, 2.2, 3), 1)
         breath = hush * self._per_sample(controls.aspiration)
 
         # Both sources are levelled after the cascade, whose gain differs for pulses and for noise.
@@ -130,8 +135,11 @@ class _Tract:
         murmur = antiresonate(murmur, self.rate, zero, np.array(300.0), self.rate / CONTROL_RATE)
         return _unit(murmur) * self._per_sample(self.controls.murmur)
 
-    def walls(self, pulses: Floats) -> Floats:
-        bar = self._resonate(pulses, np.array([190 * self.voice.scale]), np.array([130.0]))
+    def walls(self, pulses: Floats, rng: np.random.Generator) -> Floats:
+        if rng.random() < 0.25:
+            bar = self._resonate(pulses, np.array([230 * self.voice.scale]), np.array([150.0]))
+        else:
+            bar = gaussian(pulses, self.rate * rng.uniform(0.0003, 0.0009) / self.voice.scale)
         return _unit(bar) * self._per_sample(self.controls.voice_bar)
 
     def hiss(self, rng: np.random.Generator) -> Floats:

@@ -53,7 +53,7 @@ def random_voice(rng: np.random.Generator) -> Voice:
         pitch_range=log_uniform(rng, 0.02, 0.25),
         pitch_agility=roughness * log_uniform(rng, 0.01, 0.16),
         dispersion=rng.normal(1 + 0.2 * np.log(scale), 0.08),
-        formant_scale=tuple(scale * np.exp(rng.normal(0, (0.06, 0.03, 0.03, 0.035)))),
+        formant_scale=tuple(scale * np.exp(rng.normal(0, (0.06, 0.03, 0.04, 0.05)))),
         bandwidths=tuple(np.array((58, 92, 145, 190)) * width * np.exp(rng.normal(0, 0.27, 4))),
         upper_poles=_upper_poles(rng, scale, int(rng.integers(1, 5)) if ideal else 6),
         side_branches=() if ideal else _side_branches(rng, scale),
@@ -86,7 +86,8 @@ def _side_branches(rng: np.random.Generator, scale: float) -> tuple[tuple[float,
         if rng.random() < chance:
             pole, width = scale * rng.uniform(low, high), rng.uniform(70, 160) + 0.06 * low
             branches.append((pole, width, pole + rng.normal(0, 0.5 * width), width * np.exp(rng.normal(0, 0.3))))
-    if rng.random() < 0.6:
-        dip = scale * rng.uniform(3900, 5400)
-        branches.append((dip * rng.uniform(0.95, 1.15), rng.uniform(700, 2000), dip, rng.uniform(150, 600)))
+    for chance, low, high in ((0.6, 3900, 5400), (0.25, 2700, 3900)):  # deep enough to hide a formant
+        if rng.random() < chance:
+            dip = scale * rng.uniform(low, high)
+            branches.append((dip * rng.uniform(0.95, 1.15), rng.uniform(700, 2000), dip, rng.uniform(150, 600)))
     return tuple(branches)
