@@ -37,7 +37,7 @@ class Optimiser:
 
 
 def export(model: nn.Module, path: Path) -> None:
-    """Write an ONNX file that takes (batch, frames, inputs). Matrices are stored at half precision, and run at single."""
+    """Write an ONNX file that takes (batch, frames, inputs). Matrices are stored at half precision."""
     axes = {name: {0: "batch", 1: "frames"} for name in ("features", *model.outputs)}
     with warnings.catch_warnings(action="ignore"):  # the tracing exporter is deprecated, but needs no other package
         example, names = (torch.zeros(1, 100, model.inputs),), list(model.outputs)

@@ -88,8 +88,8 @@ def _egg_channels(recording: Recording, channels: list[int]) -> list[int]:
 
 def _survey(recording: Recording, channels: list[int]) -> tuple[Floats, Floats]:
     """Each channel's samples and voicing in the first stretches that hold some voice."""
-    signals, voicings, waiting = [np.zeros((len(channels), 0), np.float32)], [np.zeros((len(channels), 0))], []
-    read = 0
+    nothing: Floats = np.zeros((len(channels), 0), np.float32)
+    signals, voicings, waiting, read = [nothing], [nothing], [], 0
     for chunk in recording.chunks(0, recording.length):
         waiting.append(chunk)
         read += len(chunk)

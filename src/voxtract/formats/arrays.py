@@ -1,6 +1,7 @@
 """Tables out as NumPy archives, which hold no pickle."""
 
 import json
+import zipfile
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,9 @@ from voxtract.formats.output import written_whole
 
 def write_arrays(table: pl.DataFrame, path: Path, provenance: Mapping[str, Any]) -> None:
     """An array for each column, with NaN for a missing value, and the provenance as JSON."""
-    arrays: dict[str, Any] = {each.name: each.to_numpy() for each in table}
-    arrays |= {name: values.astype(str) for name, values in arrays.items() if values.dtype == object}
-    with written_whole(path) as file:
-        np.savez_compressed(file, provenance=json.dumps(provenance), **arrays)
+    arrays = {each.name: each.to_numpy() for each in table} | {"provenance": np.array(json.dumps(provenance))}
+    # `numpy.savez` cannot take an array called "file".
+    with written_whole(path) as file, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, values in arrays.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as entry:
+                np.save(entry, values.astype(str) if values.dtype == object else values, allow_pickle=False)

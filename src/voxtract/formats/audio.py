@@ -20,7 +20,7 @@ READABLE = {".wav", ".wave", ".bwf", ".rf64", ".w64", ".flac", ".aif", ".aiff", 
 READABLE |= {".mp3", ".sph", ".nist", ".au", ".caf"}
 UNDECODED = {".m4a", ".aac", ".wma", ".amr"}  # found in folders too, so that they are named rather than passed over
 
-_HEAD_BYTES = 1 << 16
+_HEAD_BYTES, _LONGEST_JUNK = 1 << 16, 4096
 _UNKNOWN_SIZE = range(0x7FFF0000, 0x80010000), range(0xFFFF0000, 0x100000000)  # what programs write when they stream
 
 
@@ -56,6 +56,12 @@ def open_audio(path: Path, name: str, lowest_rate: int = LOWEST_RATE) -> AudioFi
             length = sum(iter(lambda: len(_read(file, chunk_length(file.channels))), 0))
         if _is_cut_short(file, _head(path), length):
             raise _truncated(name)
+        if _runs_past_its_header(file, path):
+            command = shlex.join(["ffmpeg", "-ignore_length", "1", "-i", *_conversion(path)])
+            stated = (
+                f"its header states {length / file.samplerate:.2f} s, but more follows, as when a recorder loses power"
+            )
+            raise InputError(name, f"{stated}; recover it with: {command}")
         check_shape(name, file.samplerate, length, lowest_rate)
         return AudioFile(path, name, file.samplerate, file.channels, length)
 
@@ -110,7 +116,7 @@ def _head(path: Path) -> bytes:
 def _refusal(path: Path, detail: str) -> str:
     head = _head(path)
     if path.suffix.lower() in UNDECODED or head[4:8] == b"ftyp" or (head[:4] == b"NIST" and b"shorten" in head[:1024]):
-        command = shlex.join(["ffmpeg", "-i", f"./{path.name}", f"./{path.stem}-converted.wav"])
+        command = shlex.join(["ffmpeg", "-i", *_conversion(path)])
         return f"this kind of compression is not decoded; convert it with: {command}"
     if head[:4] in (b"RIFF", b"RF64", b"FORM", b"fLaC", b"OggS", b"NIST"):
         return f"the file is truncated or damaged ({detail})"
@@ -129,9 +135,22 @@ def _is_cut_short(file: soundfile.SoundFile, head: bytes, length: int) -> bool:
         return int(count[1]) > length * file.channels
     if file.format == "MP3":
         return (b"Xing" in head or b"Info" in head) and length < file.frames - file.samplerate // 10
-    return file.format == "OGG" and (
-        "lacks an end-of-stream" in log or "Junk after the last page" in log or length >= 2**62
-    )
+    return file.format == "OGG" and ("lacks an end-of-stream" in log or length >= 2**62)
+
+
+def _runs_past_its_header(file: soundfile.SoundFile, path: Path) -> bool:
+    """Whether what follows a WAV file's last chunk is more than padding or a tag. libsndfile would ignore it."""
+    stray = re.search(r"(?:Unknown chunk marker \S+|Have 0 marker) at position (\d+)", file.extra_info)
+    if file.format not in ("WAV", "WAVEX") or not stray:
+        return False
+    with path.open("rb") as raw:
+        raw.seek(max(int(stray[1]) - 8, 0))
+        rest = raw.read(1 << 20)
+    return len(rest.strip(b"\0")) > _LONGEST_JUNK and not re.search(rb"ID3|TAG|LIST|id3 ", rest[:32])
+
+
+def _conversion(path: Path) -> tuple[str, str]:
+    return f"./{path.name}", f"./{path.stem}-converted.wav"
 
 
 def _truncated(name: str) -> InputError:

@@ -9,13 +9,16 @@ import numpy as np
 
 from voxtract.arrays import Bools, Floats, singles
 from voxtract.corpus.blocks import Block
+from voxtract.dsp.clipping import clipped_share
 from voxtract.jobs.analysis import Analysis
 from voxtract.jobs.options import LPC_CEILING, Egg, FormantOptions, Selection
 from voxtract.jobs.results import Rows, rounded
 from voxtract.jobs.running import Inputs, Job
+from voxtract.network.features import STEP
 from voxtract.network.weights import SHIPPED
 from voxtract.tracking import hints
 from voxtract.tracking.lpc import track_lpc
+from voxtract.tracking.mismatch import allow_for_clipping
 from voxtract.tracking.tracker import track
 from voxtract.tracking.tracks import Tracks
 
@@ -100,7 +103,8 @@ def best_tracks(analysis: Analysis, options: FormantOptions) -> Tracks:
     if options.method == "lpc":
         tracks = track_lpc(analysis.samples, options.ceiling or LPC_CEILING, nyquist)
     else:
-        tracks = track(analysis.whitened, heard, SHIPPED)
+        clipped = clipped_share(analysis.block.samples, analysis.block.rate, np.arange(len(heard.speech)) * STEP)
+        tracks = allow_for_clipping(track(analysis.whitened, heard, SHIPPED), clipped)
     return tracks._replace(observed=tracks.observed & (tracks.frequency < nyquist)).without_pauses(heard.speech > 0.5)
 
 

@@ -54,7 +54,8 @@ def pitch(
     Args:
         method: "auto"; or one of the trackers of Burrows (1996), "marks" and "residual".
         floor, ceiling: Hz. By default 40 to 1100, or the thesis's 80 to 380 for its trackers.
-        egg: "auto" finds an EGG in a channel or a file beside the input. Otherwise "none", a channel, a path or a `Sound`.
+        egg: "auto" finds an EGG in a channel or a file beside the input. Otherwise "none", a channel, a path
+            or a `Sound`.
 
     The other arguments are those of `voxtract.formants`.
     """

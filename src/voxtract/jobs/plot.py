@@ -36,7 +36,8 @@ def plot(
 ) -> Figure:
     """Draw a picture, and save it if `output` names a .png, .svg or .pdf file.
 
-    `show` is "formants", "pitch", "cycles", "pitch-steps" or "features". The options are those of the function of that name.
+    `show` is "formants", "pitch", "cycles", "pitch-steps" or "features".
+    The options are those of the function of that name.
     """
     if output is not None and Path(output).suffix.lower() not in SUFFIXES:
         raise UsageError(f"a picture's name must end in {', '.join(SUFFIXES)}, not '{output}'")

@@ -89,7 +89,9 @@ class Rows:
 
     @classmethod
     def join(cls, results: Sequence[Self], parts: Sequence[Part], **changes: Any) -> Self:
-        arrays = {name: np.concatenate([getattr(result, name) for result in results]) for name in results[0]._arrays()}
+        arrays: dict[str, Any] = {
+            name: np.concatenate([getattr(result, name) for result in results]) for name in results[0]._arrays()
+        }
         return replace(results[0], **arrays, **_about(parts), **changes)
 
     def _columns(self) -> Iterator[tuple[str, np.ndarray[Any, Any]]]:

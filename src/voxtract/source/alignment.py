@@ -47,7 +47,7 @@ def delays(egg: Floats, speech: Floats) -> Floats:
 def _votes(lags: Floats) -> Floats:
     centres = np.arange(-LONGEST_DELAY, LONGEST_DELAY + _BIN / 2, _BIN)
     counts = np.bincount(np.round((lags + LONGEST_DELAY) / _BIN).astype(int), minlength=len(centres))
-    return gaussian(counts, 2.5) / (1 + np.abs(centres - _USUAL_DELAY) / 0.012)
+    return gaussian(counts * 1.0, 2.5) / (1 + np.abs(centres - _USUAL_DELAY) / 0.012)
 
 
 def merge(egg: Floats, speech: Floats) -> Merged:

@@ -8,10 +8,13 @@ from voxtract.arrays import Floats, Ints, doubles
 from voxtract.kernel import kernel
 
 
-def best_chain(places: Floats, strengths: Floats, periods: Floats, irregularity_cost: float, break_cost: float) -> Ints:
+def best_chain(
+    places: Floats | Ints, strengths: Floats, periods: Floats, irregularity_cost: float, break_cost: float
+) -> Ints:
     """The numbers of the candidates whose strengths, less the costs, add up to the most.
 
-    An interval costs `irregularity_cost` times the squared log of its ratio to the period. Starting anew costs `break_cost`.
+    An interval costs `irregularity_cost` times the squared log of its ratio to the period.
+    Starting anew costs `break_cost`.
     """
     return _chain(doubles(places), doubles(strengths), doubles(periods), float(irregularity_cost), float(break_cost))
 

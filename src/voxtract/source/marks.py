@@ -54,7 +54,7 @@ def speech_marks(samples: Floats, residual: Floats, heard: Heard, weights: Weigh
 
 
 def _against_usual_phase(samples: Floats, places: Floats, periods: Floats, trust: Floats) -> tuple[Floats, Floats]:
-    """How late each place is in the fundamental's cycle against trusted ones nearby, and that sinusoid's share of the power."""
+    """Each place's phase in the fundamental against trusted places nearby, and that sinusoid's share of the power."""
     margin = int(periods.max(initial=0)) + 2
     fundamental = _fundamental(doubles(np.pad(samples, margin)), places + margin, doubles(periods))
     purity = np.abs(fundamental) ** 2
@@ -118,7 +118,7 @@ def _candidates(density: Floats, smooth: Floats, periods: Floats) -> tuple[Float
 
 
 def _spaced(samples: Floats, places: Floats, variance: Floats) -> Floats:
-    """Smooth a correction that is near zero at each mark, and changes from one to the next as the waveform's lag says."""
+    """Smooth a correction that is near zero at each mark, and changes between marks as the waveform's lag says."""
     links = np.flatnonzero(joined(places / RATE))
     gaps = np.diff(places)[links]
     centres = places[links] + 0.75 * gaps  # the stretches run from just before each closure

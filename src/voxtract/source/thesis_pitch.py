@@ -3,7 +3,7 @@
 import numpy as np
 import soxr
 
-from voxtract.arrays import Floats, doubles
+from voxtract.arrays import Floats, Ints, doubles
 from voxtract.dsp.prediction import dot, pre_emphasise, predictors, residual
 from voxtract.kernel import kernel
 from voxtract.network.features import RATE
@@ -43,7 +43,7 @@ def from_residual(samples: Floats, times: Floats, floor: float, ceiling: float) 
 
 
 @kernel
-def _first_peaks(padded: Floats, starts: Floats, width: int, shortest: int, longest: int) -> tuple[Floats, Floats]:
+def _first_peaks(padded: Floats, starts: Ints, width: int, shortest: int, longest: int) -> tuple[Floats, Floats]:
     """R(k) = sum r(t) r(t+k) / (N - k): equations 3.55 and 3.56, which as printed normalise twice."""
     lags, energy, r = np.full(len(starts), np.nan), np.empty(len(starts)), np.empty(longest + 2)
     for f in range(len(starts)):

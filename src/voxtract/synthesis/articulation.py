@@ -45,7 +45,7 @@ def articulate(gestures: Sequence[Gesture], voice: Voice, rng: np.random.Generat
     levels["voice"] = levels["voice"] * np.exp(wander(rng, time, 0.12, 0.16))
     if voice.whisper:
         levels["aspiration"] = levels["aspiration"] + levels["voice"]
-        levels |= {name: 0 * time for name in ("voice", "murmur", "voice_bar")}
+        levels |= dict.fromkeys(("voice", "murmur", "voice_bar"), 0 * time)
 
     ripple = np.stack([wander(rng, time, 0.07, 0.006) for _ in range(4)], 1)
     frequency = tract[:, :4] * voice.formant_scale * np.exp(ripple)

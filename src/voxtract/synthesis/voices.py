@@ -40,7 +40,7 @@ def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
 
 def random_voice(rng: np.random.Generator) -> Voice:
     """A man, a woman or a child; now and then creaky, whispering, singing or in falsetto."""
-    scale, pitch = ((1.0, 112), (1.17, 205), (1.33, 255))[rng.choice(3, p=(0.34, 0.33, 0.33))]
+    scale, pitch = ((1.0, 112.0), (1.17, 205.0), (1.33, 255.0))[rng.choice(3, p=(0.34, 0.33, 0.33))]
     scale *= np.exp(rng.normal(0, 0.045 * scale**1.6))
     pitch *= np.exp(rng.normal(0, 0.19))
     if rng.random() < 0.12:  # so that pitch is never proof of a tract's length

@@ -16,7 +16,7 @@ from voxtract.tract.poles import resonances, upper_half
 
 _PAIRS = 6  # one more than there are formants under the ceiling, for the source's slope
 _WINDOW = 0.03
-_MISSING_COST, _BANDWIDTH_COST, _DISTANCE_COST, _JUMP_COST = 1.6, 1 / 700, 1.0, 8.0
+_MISSING_COST, _BANDWIDTH_COST, _DISTANCE_COST, _JUMP_COST = 2.5, 1 / 700, 1.0, 8.0
 
 
 def track_lpc(samples: Floats, ceiling: float, nyquist: float) -> Tracks:
@@ -61,7 +61,7 @@ def _cheapest_path(pole_costs: Floats, log_frequency: Floats, choices: Ints) -> 
         for i in range(poles if k else 0):
             for j in range(poles):
                 jump = _JUMP_COST * abs(log_frequency[k, i] - log_frequency[k - 1, j])
-                jumps[i, j] = 0.5 if np.isnan(jump) else min(jump, 3.0)
+                jumps[i, j] = 1.0 if np.isnan(jump) else min(jump, 2.0)
         best = 0
         for c in range(count):
             own, totals[c] = 0.0, np.inf

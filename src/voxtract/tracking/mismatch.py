@@ -17,6 +17,7 @@ _PLAIN_WEIGHT = np.array((0.9, 1.3, 1.0, 1.0))  # at most, against 1 for the smo
 _WIDE_POLE = 400.0  # Hz
 _NEARBY_HZ, _NEARBY_SHARE = 100.0, 0.04
 _LEAST_SD = np.array((0.016, 0.012, 0.009, 0.012))  # of the frequency
+_CLIPPED_SD = np.array((0.1, 0.25, 0.14, 0.1))  # of the frequency, were every sample clipped
 _DISAGREEMENT = 0.5  # the share of the distance between the two estimates that counts as doubt
 
 
@@ -29,6 +30,11 @@ def allow_for_real_speech(tracks: Tracks, evidence: Evidence) -> Tracks:
     frequency = tracks.frequency + np.nan_to_num(offset * weight / (1 + weight))
     doubt = np.nan_to_num(credit * (_DISAGREEMENT * offset) ** 2) + (0.2 + 0.8 * inexact) * (_LEAST_SD * frequency) ** 2
     return tracks._replace(frequency=frequency, sd=np.sqrt(tracks.sd**2 + doubt))
+
+
+def allow_for_clipping(tracks: Tracks, clipped_share: Floats) -> Tracks:
+    """Clipping adds peaks that pass for formants, and the network underrates that."""
+    return tracks._replace(sd=np.hypot(tracks.sd, np.sqrt(clipped_share)[:, None] * _CLIPPED_SD * tracks.frequency))
 
 
 def _falling(ratio: Floats) -> Floats:

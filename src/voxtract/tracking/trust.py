@@ -1,7 +1,8 @@
 """The state-space model of one stretch of speech, with variances that a second, tiny network sets.
 
 The state is F1..F4 in Hz, then log B1..B4. Its targets follow the main network's tracks. The observations are that
-network and the fits. The referee sees how sharp, steady and close to each other they are, and says how far to trust each.
+network and the fits. The referee sees how sharp, steady and close to each other they are, and says how far
+to trust each.
 """
 
 from typing import Any, NamedTuple

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voxtract.arrays import Floats, Ints, doubles
+from voxtract.arrays import Complexes, Floats, Ints, doubles
 from voxtract.dsp.cholesky import factorise, solve_lower, solve_upper
 from voxtract.dsp.prediction import dot
 from voxtract.kernel import kernel
@@ -27,7 +27,7 @@ class Fits(NamedTuple):
     factors: Floats  # L such that inv(L L') is the covariance of a1, a2, ...
 
 
-def closure_weights(length: int, closures: Ints, periods: Floats, before: float, after: float) -> Floats:
+def closure_weights(length: int, closures: Floats | Ints, periods: Floats, before: float, after: float) -> Floats:
     """Ones, with zeros from `before` periods ahead of each closure to `after` periods past it."""
     starts = np.clip(np.round(closures - before * periods), 0, length).astype(np.int64)
     ends = np.clip(np.round(closures + after * periods) + 1, 0, length).astype(np.int64)
@@ -44,7 +44,7 @@ def fit(samples: Floats, weights: Floats, centres: Ints, reaches: Ints, order: i
     return Fits(*_fit(samples, weights, (centres + margin).astype(np.int64), reaches.astype(np.int64), order))
 
 
-def pole_spread(fits: Fits, poles: Floats) -> Floats:
+def pole_spread(fits: Fits, poles: Complexes) -> Floats:
     """The standard error of the angle of each of (frames, n) poles, were the prediction error white."""
     return _pole_spread(fits.polynomials, fits.factors, np.ascontiguousarray(poles, np.complex128))
 
@@ -123,7 +123,7 @@ def _moments(x: Floats, weights: Floats, centre: int, reach: int, out: Floats) -
 
 
 @kernel
-def _pole_spread(polynomials: Floats, factors: Floats, poles: Floats) -> Floats:
+def _pole_spread(polynomials: Floats, factors: Floats, poles: Complexes) -> Floats:
     """d(angle)/d(a_k) = Im(z^-k / sum j a_j z^-j)."""
     order = factors.shape[1]
     out, gradient = np.empty(poles.shape), np.empty(order)

@@ -27,7 +27,9 @@ def waveform_figure(
         ):
             if len(within := instants[(instants >= span[0]) & (instants <= span[1])]):
                 across = panel.get_xaxis_transform()
-                panel.vlines(within, 0, 1, colour, style, label, transform=across, linewidth=0.9, zorder=1)  # type: ignore[arg-type]
+                panel.vlines(
+                    within, 0, 1, transform=across, color=colour, linestyle=style, label=label, lw=0.9, zorder=1
+                )
     axes[0].set_title(title, loc="left", parse_math=False)
     axes[-1].set_xlabel("Time (s)")
     if axes[0].collections:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voxtract.arrays import Floats, doubles
+from voxtract.arrays import Floats, Ints, doubles
 from voxtract.kernel import kernel
 from voxtract.network.features import HOP, RATE
 from voxtract.tracking.tracks import Tracks
@@ -58,7 +58,7 @@ def boost(hertz: Floats, frequency: Floats, bandwidth: Floats) -> Floats:
 
 
 @kernel
-def _levels(x: Floats, centres: Floats, periods: Floats, cycles: Floats) -> Floats:
+def _levels(x: Floats, centres: Ints, periods: Floats, cycles: Floats) -> Floats:
     """The windowed transform's magnitude at each frequency in cycles per sample, by Goertzel's recursion."""
     out, state = np.empty(cycles.shape), np.empty((3, cycles.shape[1]))
     for k in range(len(centres)):

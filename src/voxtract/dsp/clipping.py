@@ -1,0 +1,20 @@
+"""Where a recording is clipped."""
+
+import numpy as np
+
+from voxtract.arrays import Floats
+
+_REACH = 0.02  # seconds each side
+_FLAT = 2e-4  # of the range: the top of a clipped wave varies by less
+_LEAST_RUN = 0.00015  # seconds; the crest of a wave that is not clipped is briefer
+
+
+def clipped_share(samples: Floats, rate: int, times: Floats) -> Floats:
+    """Around each time, the share of the samples that lie on a flat top or bottom at the recording's extreme."""
+    highest, lowest = float(samples.max()), float(samples.min())
+    margin, run = _FLAT * (highest - lowest), max(round(_LEAST_RUN * rate), 2)
+    extreme = np.flatnonzero((samples > highest - margin) | (samples < lowest + margin))
+    flat = extreme[run - 1 :][extreme[run - 1 :] - extreme[: max(len(extreme) - run + 1, 0)] == run - 1]
+    flat = flat[np.abs(samples[flat]) > 0.1 * (highest - lowest)]  # the silence under one-sided pulses is no clipping
+    first, stop = (np.searchsorted(flat, (times + side) * rate) for side in (-_REACH, _REACH))
+    return (stop - first) / (2 * _REACH * rate)

@@ -1,0 +1,35 @@
+import json
+
+import polars as pl
+import pytest
+
+from voxtract.formats.tables import write_table
+
+NAMES = ["a.wav", '=HYPERLINK("x").wav', "-ing, 'ə'\t.wav"]
+TABLE = pl.DataFrame({"file": NAMES, "F1": [500.5, None, 0.00001]})
+
+
+def test_text_is_inert_and_missing_values_are_empty(tmp_path):
+    write_table([TABLE[:1], TABLE[1:]], tmp_path / "t.csv", {"voxtract": "1"})
+    expected = 'file,F1\na.wav,500.5\n"./=HYPERLINK(""x"").wav",\n"./-ing, \'ə\'\t.wav",0.00001\n'
+    assert (tmp_path / "t.csv").read_text("utf-8") == expected
+    assert json.loads((tmp_path / "t.csv.json").read_text()) == {"voxtract": "1"}
+
+
+def test_parquet_is_verbatim_with_its_provenance(tmp_path):
+    write_table([TABLE] * 20_000, tmp_path / "t.parquet", {"voxtract": "1"})
+    assert pl.read_parquet(tmp_path / "t.parquet").equals(pl.concat([TABLE] * 20_000))
+    assert json.loads(pl.read_parquet_metadata(tmp_path / "t.parquet")["voxtract"]) == {"voxtract": "1"}
+
+
+@pytest.mark.parametrize("name", ["t.tsv", "t.parquet"])
+def test_an_interrupted_or_empty_run_leaves_the_old_table(tmp_path, name):
+    def interrupted():
+        yield pl.concat([TABLE] * 20_000)
+        raise KeyboardInterrupt
+
+    (tmp_path / name).write_text("old")
+    with pytest.raises(KeyboardInterrupt):
+        write_table(interrupted(), tmp_path / name, {})
+    write_table([], tmp_path / name, {})
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [(name, "old")]
