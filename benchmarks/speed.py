@@ -63,7 +63,7 @@ def seconds(work: Callable[[], object], repeats: int = 3, cores: int = 1) -> flo
 
 
 def process(*arguments: object, **environment: str) -> tuple[float, float]:
-    """Seconds and peak megabytes of a whole command. A small parent starts it, since a child inherits its parent's peak."""
+    """Seconds and peak megabytes of a command. A small parent starts it, as a child inherits its parent's peak."""
     parent = (
         "import resource, subprocess as s, sys, time; t = time.perf_counter();"
         "s.run(sys.argv[1:], check=True, stdout=s.DEVNULL, stderr=s.DEVNULL);"
@@ -120,9 +120,7 @@ def whole_commands(samples: Floats, folder: Path) -> None:
         soundfile.write(clips / f"{number}.wav", clip, RATE)
 
     print(f"\n`voxtract --help`: {min(process('--help')[0] for _ in range(5)):.2f} s\n")
-    print(
-        "| Command | First run | 3 s file | An hour at 48 kHz | Its peak memory | Two cores against one: 10 min; the hour; 200 clips |"
-    )
+    print("| Command | First run | 3 s file | An hour | Its memory | Two cores: 10 min; the hour; 200 clips |")
     print("| --- | --- | --- | --- | --- | --- |")
     for command in COMMANDS:
         first = process(command, short, NUMBA_CACHE_DIR=str(folder / command))[0]

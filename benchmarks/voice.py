@@ -58,11 +58,11 @@ def against_praat(folder: Path) -> Pairs:
             praat.to_intensity(100, 0.002),
         )
         for k in np.flatnonzero(np.isfinite(ours.f0))[::10]:
-            time, f0 = ours.time[k], ours.f0[k]
+            time, f0 = ours.time[k], float(ours.f0[k])
             if not abs(pitch.get_value_at_time(time) / f0 - 1) < 0.1 or not harmonicity.get_value(time) > 0:
                 continue
             window = praat.extract_part(time - 0.02, time + 0.02, parselmouth.WindowShape.HANNING)
-            query = ("Get peak prominence", f0 / 1.2, f0 * 1.2, "None", 0.001, 0, "Straight", "Least squares")
+            query = ("Get peak prominence", f0 / 1.2, f0 * 1.2, "None", 0.001, 0.032, "Straight", "Least squares")
             pairs["f0"].append((f0, pitch.get_value_at_time(time)))
             pairs["intensity"].append((ours.intensity[k], intensity.get_value(time)))
             pairs["hnr"].append((ours.hnr[k], harmonicity.get_value(time)))
@@ -77,9 +77,7 @@ def against_praat(folder: Path) -> Pairs:
 
 
 def report(heading: str, pairs: Pairs) -> None:
-    print(
-        f"\n{heading}\n\n| Measure | Typical value | Median difference | Median absolute difference | Correlation |\n|{' --- |' * 5}"
-    )
+    print(f"\n{heading}\n\n| Measure | Typical value | Bias | Difference | Correlation |\n|{' --- |' * 5}")
     for name, values in pairs.items():
         ours, theirs = np.array(values)[np.isfinite(values).all(1)].T
         correlation = f"{np.corrcoef(ours, theirs)[0, 1]:.3f}" if theirs.std() else ""

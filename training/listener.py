@@ -15,10 +15,10 @@ _TYPICAL_LOG_BANDWIDTH = 4.8
 
 
 def delayed(values: Tensor, frames: int) -> Tensor:
-    """Shift (batch, time, channels) later, or earlier if `frames` is negative, filling with zeros."""
+    """Shift (..., time, channels) later, or earlier if `frames` is negative, filling with zeros."""
     if frames > 0:
-        return functional.pad(values, (0, 0, frames, 0))[:, :-frames]
-    return functional.pad(values, (0, 0, 0, -frames))[:, -frames:]
+        return functional.pad(values, (0, 0, frames, 0))[..., :-frames, :]
+    return functional.pad(values, (0, 0, 0, -frames))[..., -frames:, :]
 
 
 class Block(nn.Module):
@@ -47,7 +47,7 @@ class Block(nn.Module):
 
 
 class Listener(nn.Module):
-    inputs, outputs = FEATURES, tuple(HEADS)
+    inputs, outputs = (100, FEATURES), tuple(HEADS)
 
     def __init__(self) -> None:
         super().__init__()
@@ -58,7 +58,7 @@ class Listener(nn.Module):
     def raw(self, features: Tensor) -> tuple[Tensor, ...]:
         outputs = self.heads(self.norm(self.blocks(self.entry(features)))).float()
         formants, pitch, bandwidths, flags = outputs.split(list(HEADS.values()), -1)
-        return formants.reshape(*flags.shape[:2], 4, FORMANT_BINS), pitch, bandwidths, flags
+        return formants.reshape(*flags.shape[:-1], 4, FORMANT_BINS), pitch, bandwidths, flags
 
     def forward(self, features: Tensor) -> tuple[Tensor, ...]:
         """Probabilities over the scales; B1..B4 in Hz, then their relative sd; voicing, speech and F1..F4 observed."""

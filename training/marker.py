@@ -13,7 +13,7 @@ WIDTH = 64
 
 
 class Marker(nn.Module):
-    inputs, outputs = MARKER_FEATURES, ("density",)
+    inputs, outputs = (100, MARKER_FEATURES), ("density",)
 
     def __init__(self) -> None:
         super().__init__()

@@ -37,10 +37,10 @@ class Optimiser:
 
 
 def export(model: nn.Module, path: Path) -> None:
-    """Write an ONNX file that takes (batch, frames, inputs). Matrices are stored at half precision."""
-    axes = {name: {0: "batch", 1: "frames"} for name in ("features", *model.outputs)}
+    """Write an ONNX file that takes the shape `model.inputs`, at any length. Matrices are stored at half precision."""
+    axes = {name: {len(model.inputs) - 2: "frames"} for name in ("features", *model.outputs)}
     with warnings.catch_warnings(action="ignore"):  # the tracing exporter is deprecated, but needs no other package
-        example, names = (torch.zeros(1, 100, model.inputs),), list(model.outputs)
+        example, names = (torch.zeros(model.inputs),), list(model.outputs)
         torch.onnx.export(
             model, example, path, input_names=["features"], output_names=names, dynamic_axes=axes, dynamo=False
         )

@@ -12,7 +12,7 @@ WIDTH = 48
 
 
 class Referee(nn.Module):
-    inputs, outputs = trust.CUES, ("verdicts",)
+    inputs, outputs = (4, 100, trust.CUES), ("verdicts",)
 
     def __init__(self) -> None:
         super().__init__()

@@ -77,20 +77,19 @@ def test_hnr_is_the_ratio_that_was_mixed(ratio_db):
 
 @pytest.mark.parametrize("noise", [0.003, 0.02])
 def test_levels_agree_with_praat(noise):
-    recording = sound(vowels(STEADY, "ɑ", 0.8, rate=44100), noise)
-    ours, praat = voxtract.features(recording), parselmouth.Sound(recording.samples.astype(float), 44100)
+    recording = sound(vowels(STEADY, "ɑ", 0.8), noise)
+    ours, praat = voxtract.features(recording), parselmouth.Sound(recording.samples.astype(float), 16000)
     intensity = praat.to_intensity(100, 0.001)
     clear_of_edges = np.r_[4:15, 33:108]  # beside an onset, Praat's unweighted mean of the window shows
     expected = np.interp(ours.time, intensity.xs(), intensity.values[0])
     np.testing.assert_allclose(ours.intensity[clear_of_edges], expected[clear_of_edges], atol=0.1)
 
-    praat = praat.resample(16000)
     harmonicity = praat.to_harmonicity_cc(0.01, 75, 0.01, 3)
     assert ours.hnr[40:100].mean() == pytest.approx(call(harmonicity, "Get mean", 0.4, 1), abs=1)
     frames = (
         praat.extract_part(time - 0.02, time + 0.02, parselmouth.WindowShape.HANNING) for time in ours.time[40:100]
     )
-    query = ("Get peak prominence", 95, 138, "None", 0.001, 0, "Straight", "Least squares")
+    query = ("Get peak prominence", 95, 138, "None", 0.001, 0.032, "Straight", "Least squares")
     assert ours.cpp[40:100].mean() == pytest.approx(
         np.mean([call(call(f.to_spectrum(), "To PowerCepstrum"), *query) for f in frames]), abs=0.5
     )

@@ -11,23 +11,23 @@ from voxtract.kernel import kernel
 _TAPS = 8  # each side, for interpolating a correlation
 
 
-def best_lags(samples: Floats, centres: Floats, lags: Floats, widths: Floats, leeway: float) -> tuple[Floats, Floats]:
+def best_lags(
+    samples: Floats, centres: Floats, lags: Floats, widths: Floats, leeway: Floats | float
+) -> tuple[Floats, Floats]:
     """For each centre, the lag within a share `leeway` of `lags` that correlates best, and that correlation.
 
     The two stretches are `widths` samples long, and lie half a lag each side of the centre. The lag is NaN where the
     best is at the end of the range.
     """
     margin = int(np.max(lags * (1 + leeway) + widths, initial=0)) + 4 * _TAPS
-    return _best_lags(
-        doubles(np.pad(samples, margin)), doubles(centres + margin), doubles(lags), doubles(widths), leeway
-    )
+    return _best_lags(*map(doubles, (np.pad(samples, margin), centres + margin, lags, widths, lags * leeway)))
 
 
 @kernel
-def _best_lags(x: Floats, centres: Floats, lags: Floats, widths: Floats, leeway: float) -> tuple[Floats, Floats]:
+def _best_lags(x: Floats, centres: Floats, lags: Floats, widths: Floats, reaches: Floats) -> tuple[Floats, Floats]:
     found, correlations = np.empty(len(centres)), np.empty(len(centres))
     for k in range(len(centres)):
-        width, reach = int(widths[k]), int(leeway * lags[k]) + 2
+        width, reach = int(widths[k]), int(reaches[k]) + 2
         lowest, start = max(round(lags[k]) - reach, 2) - _TAPS, round(centres[k] - (lags[k] + width) / 2)
         curve, first = np.empty(2 * (reach + _TAPS) + 1), x[start : start + width]
         own, other = dot(first, first), dot(x[start + lowest : start + lowest + width], x[start + lowest :])

@@ -8,11 +8,13 @@ import numpy as np
 from voxtract.arrays import Bools, Floats
 from voxtract.corpus.blocks import Block
 from voxtract.dsp.conditioning import condition
+from voxtract.jobs.options import PITCH_LIMITS
 from voxtract.network.features import RATE
 from voxtract.network.listener import Heard, listen
 from voxtract.network.weights import SHIPPED
 from voxtract.source import glottis
 from voxtract.source.marks import speech_marks
+from voxtract.source.pitch import Contour, contour
 from voxtract.source.whitening import Whitened, whiten
 from voxtract.voice.flow import Flow, glottal_flow
 
@@ -46,8 +48,16 @@ class Analysis:
         return whiten(self.samples)
 
     @_once
+    def contour(self) -> Contour:
+        """From the speech alone, over the whole range."""
+        return contour(self.samples, self.heard, *PITCH_LIMITS)
+
+    @_once
     def glottis(self) -> glottis.Glottis:
-        marks, egg = speech_marks(self.samples, self.whitened.residual, self.heard, SHIPPED), self.block.egg
+        marks, egg = (
+            speech_marks(self.samples, self.whitened.residual, self.heard, self.contour, SHIPPED),
+            self.block.egg,
+        )
         if egg is None:
             return glottis.from_speech(marks)
         signal = condition(egg.samples, egg.rate, RATE)[: len(self.samples)] if len(egg.samples) else np.zeros(1)

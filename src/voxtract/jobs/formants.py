@@ -105,7 +105,9 @@ def best_tracks(analysis: Analysis, options: FormantOptions) -> Tracks:
     else:
         clipped = clipped_share(analysis.block.samples, analysis.block.rate, np.arange(len(heard.speech)) * STEP)
         tracks = allow_for_clipping(track(analysis.whitened, heard, SHIPPED), clipped)
-    return tracks._replace(observed=tracks.observed & (tracks.frequency < nyquist)).without_pauses(heard.speech > 0.5)
+    return tracks._replace(observed=tracks.observed & (tracks.frequency < nyquist)).without_pauses(
+        heard.speech > 0.5, heard.observed.max(1) > 0.5
+    )
 
 
 def formant_fields(tracks: Tracks, times: Floats) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from voxtract.arrays import Floats, singles
 from voxtract.corpus.blocks import Block
 from voxtract.jobs.analysis import Analysis
 from voxtract.jobs.findings import EggFindings
-from voxtract.jobs.options import Egg, PitchOptions, Selection
+from voxtract.jobs.options import PITCH_LIMITS, Egg, PitchOptions, Selection
 from voxtract.jobs.results import Rows, column
 from voxtract.jobs.running import Inputs, Job
 from voxtract.source import thesis_pitch
@@ -67,7 +67,8 @@ def pitch_job(options: PitchOptions, selection: Selection) -> Job[Pitch]:
 
 
 def best_contour(analysis: Analysis, floor: float, ceiling: float) -> Contour:
-    found = contour(analysis.samples, analysis.heard, floor, ceiling)
+    narrowed = (floor, ceiling) != PITCH_LIMITS
+    found = contour(analysis.samples, analysis.heard, floor, ceiling) if narrowed else analysis.contour
     if analysis.block.egg is None or not analysis.glottis.from_egg.any():
         return found
     return with_cycles(found, analysis.glottis.marks, analysis.glottis.periods, floor, ceiling)

@@ -36,6 +36,6 @@ class Heard:
 def listen(samples: Floats, weights: Weights, tract_length: float | None = None) -> Heard:
     """`samples` are float32 at the network's rate."""
     inputs = features(samples, tract_length)
-    formants, pitch, bandwidths, flags = (output[0] for output in weights.run("listener", inputs[None]))
+    formants, pitch, bandwidths, flags = weights.run("listener", inputs)
     flags[inputs[:, LEVEL] < -2] = 0  # 90 dB down, or digital silence
     return Heard(formants, pitch, bandwidths[:, :4], bandwidths[:, 4:], flags[:, 0], flags[:, 1], flags[:, 2:])

@@ -24,7 +24,7 @@ def closure_density(samples: Floats, residual: Floats, f0: Floats, voicing: Floa
     for first in range(0, len(rows), _PIECE):  # in pieces that fit the cache
         lead = min(first, _REACH)
         piece = rows[first - lead : first + _PIECE + _REACH]
-        density[piece[lead:][:_PIECE]] = weights.run("marker", inputs[piece][None])[0][0, lead:][:_PIECE]
+        density[piece[lead:][:_PIECE]] = weights.run("marker", inputs[piece])[0][lead:][:_PIECE]
     return density.ravel()
 
 

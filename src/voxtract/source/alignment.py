@@ -13,7 +13,7 @@ _USUAL_DELAY = 0.001
 _BIN = 0.0001
 _HOP, _REACH = 0.25, 0.75  # seconds between estimates, and each side of one
 _LEAST_PAIRS = 6
-_MATCH = 0.0006
+MATCH = 0.0006
 _LEAST_COVER = 0.6  # of a stretch of voice; with less the EGG is too poor there
 
 
@@ -38,7 +38,7 @@ def delays(egg: Floats, speech: Floats) -> Floats:
         count = len(np.unique(owner[near]))
         # A steady voice fits as well a whole period off, so the rest of the recording has a say.
         mode = (_votes(lags[near]) + count * overall).argmax() * _BIN - LONGEST_DELAY
-        agreeing = np.abs(lags[near] - mode) < _MATCH
+        agreeing = np.abs(lags[near] - mode) < MATCH
         if agreeing.sum() >= max(0.35 * count, _LEAST_PAIRS):
             known.append((np.median(times[near][agreeing]), np.median(lags[near][agreeing])))
     return np.interp(egg, *np.array(sorted(known)).T) if known else np.full(len(egg), np.nan)

@@ -11,8 +11,8 @@ from voxtract.source.egg import Contact, contact, egg_marks, egg_marks_under_rum
 from voxtract.source.marks import joined
 from voxtract.source.quotients import contact_quotients
 
-_LEAST_SHARE = 0.45  # of the cycles; an EGG that shows fewer is not used at all
-_AMPLE_SHARE = 0.8
+# An EGG that shows less than an ample share of the cycles is used only if the speech bears out those that it shows.
+_LEAST_SHARE, _AMPLE_SHARE, _LEAST_AGREEMENT = 0.4, 0.7, 0.85
 
 
 class Glottis(NamedTuple):
@@ -45,7 +45,10 @@ def with_egg(speech_marks: Floats, egg: Floats, heard: Heard) -> Glottis:
         edges = _aligned(speech_marks, marks, np.full((2, len(marks)), np.nan))  # rumble hides the contact's shape
         if _share(edges) > _share(best) + 0.1 and edges.from_egg.sum() < 1.1 * len(speech_marks):
             best = edges
-    return (best if _share(best) >= _LEAST_SHARE else from_speech(speech_marks))._replace(egg=signal)
+    usable = _share(best) >= _AMPLE_SHARE or (
+        _share(best) >= _LEAST_SHARE and _agreement(best, speech_marks) >= _LEAST_AGREEMENT
+    )
+    return (best if usable else from_speech(speech_marks))._replace(egg=signal)
 
 
 def _aligned(speech_marks: Floats, marks: Floats, quotients: Floats | tuple[Floats, Floats]) -> Glottis:
@@ -56,6 +59,10 @@ def _aligned(speech_marks: Floats, marks: Floats, quotients: Floats | tuple[Floa
     columns = np.full((3, len(merged.marks)), np.nan)
     columns[:, merged.from_egg] = np.vstack([delay, *quotients])[:, merged.egg_index]
     return Glottis(merged.marks, merged.from_egg, *columns)
+
+
+def _agreement(glottis: Glottis, speech_marks: Floats) -> float:
+    return float(np.mean(alignment.distance(glottis.marks[glottis.from_egg], speech_marks) < alignment.MATCH))
 
 
 def _share(glottis: Glottis) -> float:

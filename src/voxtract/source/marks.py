@@ -4,14 +4,12 @@ The marker network proposes them, a chain keeps those that suit the pitch, and t
 sets their spacing.
 """
 
-import cmath
-import math
-
 import numpy as np
 
-from voxtract.arrays import Bools, Complexes, Floats, doubles
+from voxtract.arrays import Bools, Floats, doubles
 from voxtract.dsp import kalman
 from voxtract.dsp.filters import gaussian
+from voxtract.dsp.frames import sliding_max
 from voxtract.dsp.grids import interpolate
 from voxtract.dsp.matching import best_lags
 from voxtract.kernel import kernel
@@ -20,65 +18,40 @@ from voxtract.network.listener import Heard
 from voxtract.network.marker import CELL, closure_density
 from voxtract.network.weights import Weights
 from voxtract.source.chain import best_chain
+from voxtract.source.phase import against_usual_phase
+from voxtract.source.pitch import Contour
 
 LONGEST_PERIOD = 1 / 30  # seconds
-_LEAST_MASS, _MASS_GAIN, _VOICING_GAIN, _MARK_COST = 0.01, 2.0, 0.7, 0.3
+
+# A candidate gains by the marker's belief and by voicing, and loses for the wrong phase and for no pitch nearby.
+_MASS_GAIN, _VOICING_GAIN, _PHASE_COST, _PITCHLESS_COST = 2.0, 0.7, 1.5, 2.3
+_PITCH_REACH = 2  # frames
 _IRREGULARITY_COST, _BREAK_COST = 4.0, 1.0
-_PHASE_GAIN, _IN_PHASE = 1.5, 1.0
-_ASTRAY, _PHASE_REACH = 0.5, 1.0  # radians; seconds
+_LEAST_MASS = 0.01
+_ASTRAY = 0.5  # radians
 _LEEWAY = 0.12
-_SPACING_SD = 0.1  # of a period, times (1 - correlation) ** 0.5
+_SPACING_SD = 2.5  # periods, times 1 - correlation: a tract that moves shifts the lag
 _PERSISTENCE = 0.9999
 
 
-def speech_marks(samples: Floats, residual: Floats, heard: Heard, weights: Weights) -> Floats:
+def speech_marks(samples: Floats, residual: Floats, heard: Heard, contour: Contour, weights: Weights) -> Floats:
     """Times in seconds."""
     f0 = heard.f0()
     density = closure_density(samples, residual, f0, heard.voicing, weights)
     places, mass, variance = _candidates(doubles(density), gaussian(density, 1.0), doubles(RATE / f0))
-    periods, voicing = (interpolate(values, places / HOP) for values in (RATE / f0, heard.voicing))
-    mass = np.minimum(mass, 1)
-    lateness, purity = _against_usual_phase(samples, places, periods, mass**4 * voicing)
-    strengths = _MASS_GAIN * mass * (1 - purity / 2) + _PHASE_GAIN * purity * (np.cos(lateness) - 1)
-    variance = variance / mass**2
+    prior = _VOICING_GAIN * heard.voicing - _PITCHLESS_COST * (1 - sliding_max(contour.voicing, _PITCH_REACH))
+    periods, voicing, prior = (interpolate(values, places / HOP) for values in (RATE / f0, heard.voicing, prior))
+    lateness, purity = against_usual_phase(samples, places, periods, mass**4 * voicing)
+    strengths = prior + _MASS_GAIN * mass * (1 - purity / 2) - _PHASE_COST * purity * (1 - np.cos(lateness))
+    proposed = np.stack([places, strengths, periods, variance / mass**2])
 
-    # Where the voice is a bare sinusoid the network can only guess, so offer the usual phase as well.
-    astray = np.flatnonzero((np.abs(lateness) > _ASTRAY) & (purity > 0.3))
-    places = np.r_[places, (places - lateness * periods / (2 * np.pi))[astray].clip(0, len(samples))]
-    strengths, variance = np.r_[strengths, _IN_PHASE * mass[astray]], np.r_[variance, (0.1 * periods[astray]) ** 2]
-    order = np.argsort(places)
-    periods, voicing = (np.r_[values, values[astray]][order] for values in (periods, voicing))
-    strengths = strengths[order] + _VOICING_GAIN * voicing - _MARK_COST
-    kept = order[best_chain(places[order], strengths, periods, _IRREGULARITY_COST, _BREAK_COST)]
+    # Where the voice is a bare sinusoid the marker can only guess, so the usual phase is offered as well.
+    moved = (places - lateness * periods / (2 * np.pi)).clip(0, len(samples))
+    in_phase = np.stack([moved, prior + mass, periods, (0.1 * periods) ** 2])
+    both = np.hstack([proposed, in_phase[:, (np.abs(lateness) > _ASTRAY) & (purity > 0.3)]])
+    places, strengths, periods, variance = both[:, np.argsort(both[0])]
+    kept = best_chain(places, strengths, periods, _IRREGULARITY_COST, _BREAK_COST)
     return _spaced(samples, places[kept], variance[kept]) / RATE
-
-
-def _against_usual_phase(samples: Floats, places: Floats, periods: Floats, trust: Floats) -> tuple[Floats, Floats]:
-    """Each place's phase in the fundamental against trusted places nearby, and that sinusoid's share of the power."""
-    margin = int(periods.max(initial=0)) + 2
-    fundamental = _fundamental(doubles(np.pad(samples, margin)), places + margin, doubles(periods))
-    purity = np.abs(fundamental) ** 2
-    direction = np.exp(1j * np.angle(fundamental))
-    total = np.r_[0, np.cumsum(direction * trust * (1.05 - purity))]
-    usual = (
-        total[np.searchsorted(places, places + _PHASE_REACH * RATE)]
-        - total[np.searchsorted(places, places - _PHASE_REACH * RATE)]
-    )
-    return np.angle(direction * usual.conj()), purity
-
-
-@kernel
-def _fundamental(x: Floats, places: Floats, periods: Floats) -> Complexes:
-    """Through a triangle two periods long, scaled so that a pure sinusoid has magnitude 1."""
-    out = np.empty(len(places), np.complex128)
-    for k in range(len(places)):
-        first, turn = int(places[k] - periods[k]) + 1, cmath.exp(-2j * np.pi / periods[k])
-        rotor, total, power = cmath.exp(-2j * np.pi * (first - places[k]) / periods[k]), 0j, 1e-300
-        for n in range(first, int(places[k] + periods[k]) + 1):
-            weighted = x[n] * (1 - abs(n - places[k]) / periods[k])
-            total, power, rotor = total + weighted * rotor, power + weighted * x[n], rotor * turn
-        out[k] = total * math.sqrt(2 / (power * periods[k]))
-    return out
 
 
 def joined(marks: Floats) -> Bools:
@@ -108,11 +81,8 @@ def _candidates(density: Floats, smooth: Floats, periods: Floats) -> tuple[Float
                 core += density[i]
                 first += density[i] * (i - j)
         if mass > _LEAST_MASS:
-            out[0, count], out[1, count], out[2, count] = (
-                CELL * (j + first / core),
-                mass,
-                CELL**2 * (second / mass + 0.05),
-            )
+            out[0, count], out[1, count] = CELL * (j + first / core), min(mass, 1.0)
+            out[2, count] = CELL**2 * (second / mass + 0.05)
             count += 1
     return out[0, :count], out[1, :count], out[2, :count]
 
@@ -127,7 +97,7 @@ def _spaced(samples: Floats, places: Floats, variance: Floats) -> Floats:
     persistence, change, step_variance = np.zeros(len(places)), np.zeros(len(places)), np.full(len(places), 1e6)
     later = links[alike] + 1
     persistence[later], change[later] = _PERSISTENCE, (lags - gaps)[alike]
-    step_variance[later] = ((_SPACING_SD * gaps) ** 2 * (1.0001 - correlation))[alike]
+    step_variance[later] = (_SPACING_SD * gaps * (1.0005 - correlation))[alike] ** 2
     dynamics = kalman.Dynamics(
         *(column[:, None] for column in (persistence, change / (1 - persistence), step_variance))
     )

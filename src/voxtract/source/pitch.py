@@ -4,19 +4,25 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voxtract.arrays import Floats, singles
+from voxtract.arrays import Floats, Ints, singles
 from voxtract.dsp.filters import gaussian
 from voxtract.dsp.grids import interpolate
 from voxtract.dsp.matching import best_lags
+from voxtract.kernel import kernel
 from voxtract.network.features import HOP, RATE, STEP
 from voxtract.network.listener import Heard
 from voxtract.network.outputs import PITCH_SCALE
 
 _PEAK_REACH = 4  # bins: a quarter of an octave each side is one candidate
+_JUMP_COST = 0.4  # in log odds, for each bin beyond
+_RESOLVED_PERIOD = RATE / 75
 _LEEWAY = 0.06
 _LEAST_WIDTH = 0.008  # seconds compared
 _LOWPASS_SD = 1.5  # samples; about 1.5 kHz, under which harmonics outweigh noise
 _NETWORK_SHARE = 0.02  # of (1 - correlation), at which the network and the waveform are trusted equally
+# Log odds of voicing, by logistic regression on sentences with a laryngograph.
+_ODDS_GAIN, _PEAK_GAIN, _PERIODICITY_GAIN, _VOICING_BIAS = 0.38, 3.1, 0.44, 2.8
+_MOST_GAIN = 2.5  # over the network's own, so that a hum is never talked into being a voice
 
 
 class Contour(NamedTuple):
@@ -36,18 +42,65 @@ def contour(samples: Floats, heard: Heard, floor: float, ceiling: float) -> Cont
     bins = np.arange(PITCH_SCALE.bins)
     low, high = PITCH_SCALE.position(np.array((floor, ceiling)))
     odds = heard.pitch * singles((bins > low - 1) & (bins < high + 1))
-    around = np.clip(odds.argmax(1)[:, None] + np.arange(-_PEAK_REACH, _PEAK_REACH + 1), 0, PITCH_SCALE.bins - 1)
+    around = np.clip(
+        _steadiest(singles(odds), singles(heard.voicing))[:, None] + np.arange(-_PEAK_REACH, _PEAK_REACH + 1),
+        0,
+        PITCH_SCALE.bins - 1,
+    )
     peak = np.take_along_axis(odds, around, 1) + 1e-30
     f0 = PITCH_SCALE.hertz((peak * around).sum(1) / peak.sum(1))
 
-    frames = np.flatnonzero(heard.voicing > 0.2)
+    frames = np.flatnonzero(heard.voicing > 0.04)
     periods = RATE / f0[frames]
     widths = np.ceil(_LEAST_WIDTH * RATE / periods) * periods
-    lags, correlation = best_lags(gaussian(samples, _LOWPASS_SD), frames * float(HOP), periods, widths, _LEEWAY)
-    trust = _NETWORK_SHARE / (_NETWORK_SHARE + 1 - correlation)
+    # The network is vaguest about the lowest voices, whose harmonics it cannot resolve.
+    vagueness = np.clip(periods / _RESOLVED_PERIOD, 1, 2) ** 2
+    leeway, share = _LEEWAY * vagueness, _NETWORK_SHARE * vagueness**4
+    lags, likeness = best_lags(gaussian(samples, _LOWPASS_SD), frames * float(HOP), periods, widths, leeway)
+    trust = share / (share + 1 - likeness)
     f0[frames] *= np.nan_to_num(periods / lags, nan=1) ** trust
-    in_range = (f0 > floor / 1.03) & (f0 < ceiling * 1.03) & (odds.sum(1) > 1e-3)
-    return Contour(f0.clip(floor, ceiling), heard.voicing * in_range)
+    correlation = np.zeros(len(f0))
+    correlation[frames] = likeness
+    in_range = (f0 > floor / 1.03) & (f0 < ceiling * 1.03)
+    return Contour(f0.clip(floor, ceiling), _voicing(heard.voicing, peak[:, _PEAK_REACH], correlation) * in_range)
+
+
+@kernel
+def _steadiest(odds: Floats, voicing: Floats) -> Ints:
+    """The bin of one of each frame's two best peaks, by Viterbi search. A jump costs only within the voice."""
+    peaks, links = np.zeros((len(odds), 2), np.int64), np.zeros((len(odds), 2), np.int64)
+    totals, best = np.zeros((len(odds), 2)), 0
+    for k in range(len(odds)):
+        for c in range(2):
+            highest = -1.0
+            for j in range(odds.shape[1]):
+                if odds[k, j] > highest and (c == 0 or abs(j - peaks[k, 0]) > 2 * _PEAK_REACH):
+                    highest, peaks[k, c] = odds[k, j], j
+            cheapest = np.inf if k else 0.0
+            for before in range(2 if k else 0):
+                jump = max(abs(peaks[k, c] - peaks[k - 1, before]) - _PEAK_REACH, 0)
+                cost = totals[k - 1, before] + _JUMP_COST * min(jump, 20) * voicing[k] * voicing[k - 1]
+                if cost < cheapest:
+                    cheapest, links[k, c] = cost, before
+            totals[k, c] = cheapest - np.log(highest + 1e-6)
+        best = int(totals[k, 1] < totals[k, 0])
+    path = np.empty(len(odds), np.int64)
+    for k in range(len(odds) - 1, -1, -1):
+        path[k], best = peaks[k, best], links[k, best]
+    return path
+
+
+def _voicing(heard: Floats, peak: Floats, correlation: Floats) -> Floats:
+    """The network is too sure of real speech, so a sharp choice of pitch and a periodic waveform must bear it out."""
+
+    def steadied(values: Floats) -> Floats:
+        return np.convolve(np.pad(values, 1, "edge"), (0.25, 0.5, 0.25), "valid")
+
+    heard = heard.clip(1e-4, 1 - 1e-4)
+    own = np.log(heard / (1 - heard))
+    evidence = _ODDS_GAIN * steadied(own) + _PEAK_GAIN * steadied(np.log(peak + 1e-3))
+    evidence += _VOICING_BIAS - _PERIODICITY_GAIN * np.log(1.02 - correlation)
+    return 1 / (1 + np.exp(-np.minimum(evidence, own + _MOST_GAIN)))
 
 
 def with_cycles(contour: Contour, marks: Floats, periods: Floats, floor: float, ceiling: float) -> Contour:

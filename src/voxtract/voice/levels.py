@@ -38,7 +38,7 @@ def cepstral_peak_prominence(samples: Floats, f0: Floats, wanted: Ints) -> Float
 
     out = np.full(len(f0), np.nan)
     power = power_spectra(frames(samples, _WINDOW, HOP)[wanted], _CEPSTRUM // 2 + 1, _CEPSTRUM)
-    log_power = np.log(power + 1e-9 * power.max(1, keepdims=True) + 1e-36)
+    log_power = np.log(power + 1e-11 * power.max(1, keepdims=True) + 1e-36)
     levels = 10 * np.log10(fft.dct(log_power, 1) ** 2 + 1e-12)
     quefrency, periods = np.arange(levels.shape[1]), RATE / f0[wanted, None]
     peak = np.where(
