@@ -82,7 +82,8 @@ def _candidates(density: Floats, smooth: Floats, periods: Floats) -> tuple[Float
                 first += density[i] * (i - j)
         if mass > _LEAST_MASS:
             out[0, count], out[1, count] = CELL * (j + first / core), min(mass, 1.0)
-            out[2, count] = CELL**2 * (second / mass + 0.05)
+            # An exact closure between two cells is shared by both, which is no doubt.
+            out[2, count] = CELL**2 * max(second / mass - abs(first / core), 0.005)
             count += 1
     return out[0, :count], out[1, :count], out[2, :count]
 

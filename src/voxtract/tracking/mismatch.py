@@ -2,7 +2,7 @@
 
 Every variance in the tracker was learnt where the truth is known, which is on simulated speech alone. Unless the
 source-aware fit shows the sound to be an almost exact filter, the estimate is therefore averaged with a nearby, sharp
-pole of the plain fit, which assumes nothing of the simulator, and its bar is widened. docs/formants.md gives the gain
+pole of the plain fit, which assumes nothing of the simulator, and its bar is widened. docs/accuracy.md gives the gain
 on real vowels and the cost on simulated ones.
 """
 
