@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from voxtract.arrays import Floats
 from voxtract.errors import InputError
 
-LOWEST_RATE, HIGHEST_RATE = 8000, 192000
+LOWEST_RATE, LOWEST_SPEECH_RATE, HIGHEST_RATE = 1000, 8000, 192000  # an EGG may be slower than speech
 _CHUNK_VALUES = 1 << 18
 
 
@@ -32,7 +32,8 @@ class Recording(Protocol):
 class Sound:
     """Audio in memory.
 
-    `samples` is (samples,) or (samples, channels), of any real type and scale. It is copied as float32.
+    `samples` is (samples,) or (samples, channels), of any real type and scale. It is copied as float32, with
+    integers of up to 32 bits scaled so that their full range is -1 to 1, as in a file.
     """
 
     samples: Floats
@@ -43,11 +44,13 @@ class Sound:
         given = np.asarray(samples)
         if given.dtype.kind not in "fiu" or given.ndim not in (1, 2):
             raise InputError(name, f"samples must be real numbers on one or two axes, not {given.dtype} {given.shape}")
-        if given.ndim == 2 and given.shape[1] > len(given) > 0:
+        if given.ndim == 2 and given.shape[1] > max(len(given), 8) and len(given):
             raise InputError(name, f"samples must be (samples, channels), not {given.shape}: transpose them")
         check_shape(name, rate, given.size)
         with np.errstate(over="ignore"):
             values = given.astype(np.float32, order="C")
+        if given.dtype.kind in "iu" and given.itemsize <= 4:
+            values = values / 2.0 ** (8 * given.itemsize - 1) - (given.dtype.kind == "u")
         check_finite(name, values, rate, 0)
         values.flags.writeable = False
         for field, value in (("samples", values), ("rate", int(rate)), ("name", name)):
@@ -74,10 +77,10 @@ def chunk_length(channels: int) -> int:
     return max(_CHUNK_VALUES // channels, 1)
 
 
-def check_shape(name: str, rate: float, length: int, lowest_rate: int = LOWEST_RATE) -> None:
-    if not (lowest_rate <= rate <= HIGHEST_RATE and rate == int(rate)):
+def check_shape(name: str, rate: float, length: int) -> None:
+    if not (LOWEST_RATE <= rate <= HIGHEST_RATE and rate == int(rate)):
         raise InputError(
-            name, f"the sampling rate is {rate} Hz, not a whole number from {lowest_rate} to {HIGHEST_RATE}"
+            name, f"the sampling rate is {rate} Hz, not a whole number from {LOWEST_RATE} to {HIGHEST_RATE}"
         )
     if length == 0:
         raise InputError(name, "the recording is empty: it holds no samples")

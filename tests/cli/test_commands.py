@@ -80,6 +80,7 @@ def test_a_bad_file_is_named_and_the_rest_is_written(wav, tmp_path):
         ("plot", "--show", "cycles", "--floor", "80"),
         ("flow", "-o", "a.wav"),
         ("flow", "-o", "."),
+        ("flow", "-o", "flow.mp3"),
     ],
 )
 def test_a_wrong_call_exits_with_2_and_writes_nothing(wav, arguments, monkeypatch):
@@ -92,6 +93,24 @@ def test_a_wrong_call_exits_with_2_and_writes_nothing(wav, arguments, monkeypatc
 def test_an_unwritable_output_is_named(wav):
     result = run("pitch", wav, "-o", wav / "t.csv")
     assert (result.exit_code, "t.csv: cannot be written" in result.stderr) == (1, True)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs pipes, links and limits")
+def test_odd_paths_fail_by_themselves(wav):
+    os.mkfifo(wav.with_name("pipe.wav"))
+    wav.with_name("loop.wav").symlink_to("loop.wav")
+    result = run("pitch", wav.parent, "n" * 300)
+    assert (result.exit_code, result.stderr.count("Error: "), "a.wav,1,0.5," in result.stdout) == (1, 3, True)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs pipes, links and limits")
+@pytest.mark.parametrize(("command", "name"), [("flow", "t.wav"), ("features", "t.parquet"), ("features", "t.csv")])
+def test_a_full_disk_is_named_and_leaves_nothing(wav, tmp_path, command, name):
+    run(command, wav, "-o", tmp_path / f"compiled-{name}")
+    limited = ["sh", "-c", 'ulimit -f 4; exec "$@"', "sh", sys.executable, "-m", "voxtract", command, wav, "-o"]
+    result = subprocess.run([*limited, tmp_path / "out" / name], capture_output=True, text=True, check=False)
+    assert (result.returncode, list((tmp_path / "out").iterdir())) == (1, [])
+    assert result.stderr.startswith(f"Error: {tmp_path / 'out' / name}: cannot be written")
 
 
 def test_features_go_to_an_archive_for_each_input(wav, tmp_path):

@@ -6,7 +6,7 @@ import pytest
 
 from voxtract import Sound, UsageError
 from voxtract.corpus.blocks import blocks
-from voxtract.corpus.channels import distinct_channels
+from voxtract.corpus.channels import original_channels
 from voxtract.corpus.finding import destinations, egg_beside, find
 from voxtract.corpus.workers import Workers
 
@@ -58,7 +58,7 @@ def test_blocks_hold_the_right_samples_and_each_frame_once(seed):
 def test_channels_that_differ_only_at_the_end_are_distinct():
     samples = np.ones((400_000, 4))
     samples[-1, (1, 3)] = 0
-    assert distinct_channels(Sound(samples, 8000)) == [1, 2]
+    assert original_channels(Sound(samples, 8000)) == [1, 2, 1, 2]
 
 
 def test_workers_keep_order_and_read_little_ahead():
@@ -78,3 +78,9 @@ def test_workers_keep_order_and_read_little_ahead():
     with Workers(3) as workers:
         assert list(workers.map(slow, items())) == [n * n for n in range(40)]
     assert max(drawn) <= 4
+
+
+def test_an_egg_named_with_its_speech_is_no_input(tmp_path):
+    touch(tmp_path, "x.wav", "x_EGG.wav")
+    assert [found.name for found in find(sorted(tmp_path.iterdir()))] == ["x.wav"]
+    assert [found.name for found in find([tmp_path / "x_EGG.wav"])] == ["x_EGG.wav"]

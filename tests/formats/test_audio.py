@@ -16,6 +16,9 @@ FORMATS = [
     *(("WAV", subtype) for subtype in ("PCM_U8", "PCM_16", "PCM_24", "PCM_32", "FLOAT", "DOUBLE", "ULAW", "ALAW")),
     ("WAVEX", "PCM_24"),
     ("RF64", "PCM_16"),
+    ("W64", "PCM_16"),
+    ("AU", "PCM_16"),
+    ("CAF", "PCM_16"),
     ("FLAC", "PCM_24"),
     ("AIFF", "PCM_16"),
     ("NIST", "PCM_16"),
@@ -46,10 +49,11 @@ def test_a_truncated_file_is_named(tmp_path, kind, subtype):
 
 
 @pytest.mark.parametrize(("kind", "subtype"), [("FLAC", "PCM_16"), ("OGG", "VORBIS"), ("MP3", "MPEG_LAYER_III")])
-def test_pieces_from_the_middle_equal_the_whole(tmp_path, kind, subtype):
+def test_pieces_from_the_middle_equal_the_whole(tmp_path, kind, subtype, capfd):
     path = written(tmp_path, kind, subtype, soxr.resample(TONE, 1, 12))
     piece = np.concatenate(list(open_audio(path, "a").chunks(100_001, 560_000)))[:, 0]
     np.testing.assert_allclose(piece, soundfile.read(path)[0][100_001:560_000], atol=1e-5)
+    assert capfd.readouterr().err == ""
 
 
 @pytest.mark.parametrize("size", [0xFFFFFFFF, 0x7FFFFFFF, 0x7FFFF000])
@@ -100,7 +104,10 @@ def test_a_bad_file_gets_its_cause(tmp_path, name, content, cause):
 )
 def test_bad_samples_get_their_cause(tmp_path, samples, rate, cause):
     soundfile.write(tmp_path / "a.wav", samples, rate, "FLOAT")
-    for attempt in (lambda: voxtract.formants(tmp_path / "a.wav"), lambda: voxtract.Sound(samples, rate)):
+    for attempt in (
+        lambda: voxtract.formants(tmp_path / "a.wav"),
+        lambda: voxtract.formants(voxtract.Sound(samples, rate)),
+    ):
         with pytest.raises(voxtract.InputError, match=cause):
             attempt()
 
@@ -108,3 +115,11 @@ def test_bad_samples_get_their_cause(tmp_path, samples, rate, cause):
 def test_channels_first_is_refused():
     with pytest.raises(voxtract.InputError, match="transpose"):
         voxtract.Sound(np.zeros((2, 800)), RATE)
+
+
+@pytest.mark.parametrize("kind", ["int16", "int32"])
+def test_integers_have_the_scale_of_their_file(tmp_path, kind):
+    path = written(tmp_path, "WAV", "PCM_16")
+    np.testing.assert_array_equal(
+        voxtract.Sound(*soundfile.read(path, dtype=kind)).samples, voxtract.read(path).samples
+    )

@@ -144,6 +144,8 @@ def test_a_folder_goes_on_past_a_bad_file(wav):
     "options",
     [
         {"step": 0},
+        {"step": None},
+        {"end": float("inf")},
         {"step": float("nan")},
         {"method": "burg"},
         {"channel": 0},

@@ -117,6 +117,30 @@ def test_a_second_microphone_is_no_egg(talk, kind):
     assert (set(result.channel), result.egg) == ({1, 2}, ())
 
 
+def test_an_egg_that_starts_late_or_ends_early_is_still_understood(talk):
+    speech, egg = np.tile(sound(talk).samples, 13), np.tile(-recorded_egg(talk), 13)
+    egg[: 2 * len(talk.samples)] = 0
+    assert set(voxtract.formants(stereo(speech, egg)).channel) == {1}
+    (found,) = voxtract.cycles(voxtract.Sound(speech, RATE), egg=voxtract.Sound(egg[: 42 * RATE], RATE), start=30).egg
+    assert (found.egg_inverted, found.cycles_from_egg > 1000) == (True, True)
+
+
+def test_each_speaker_gets_their_own_egg(talk):
+    other, quiet = vowels(WOMAN, "uoiɑɛæ", 0.5), np.zeros(len(talk.samples))
+    first, second = (np.r_[x, quiet] for x in (sound(talk).samples, recorded_egg(talk)))
+    third, fourth = (np.r_[quiet, x] for x in (sound(other).samples, recorded_egg(other)))
+    found = voxtract.cycles(stereo(first, fourth, third, second)).egg
+    assert [(each.channel, each.source, each.cycles_from_egg > 300) for each in found] == [
+        (1, "channel 4", True),
+        (3, "channel 2", True),
+    ]
+
+
+def test_a_copy_of_the_egg_is_no_speech(talk):
+    egg = recorded_egg(talk)
+    assert set(voxtract.pitch(stereo(egg, sound(talk).samples, egg), egg=3).channel) == {2}
+
+
 def test_formants_leave_out_the_egg_and_pitch_uses_it(talk):
     recording = stereo(recorded_egg(talk), sound(talk).samples)
     assert set(voxtract.formants(recording).channel) == {2}

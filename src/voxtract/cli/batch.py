@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import click
 
-from voxtract.corpus.finding import Found, destinations, egg_beside, find
+from voxtract.corpus.finding import Found, destinations, egg_beside, find, refuse_overwriting
 from voxtract.errors import InputError, UsageError
 from voxtract.formats.arrays import write_arrays
 from voxtract.formats.audio import write_wav
@@ -25,7 +25,7 @@ def tabulate(job: Job[Any], inputs: list[Path], output: Path | None, jobs: int |
 def tabulate_or_archive(job: Job[Any], inputs: list[Path], output: Path | None, jobs: int | None) -> None:
     if output is None or output.suffix.lower() in SUFFIXES:
         return tabulate(job, inputs, output, jobs)
-    found = find(inputs)
+    found = find(inputs, output)
     paths = destinations(found, output, (".npz", *SUFFIXES))
     _write_each(job, found, paths, jobs, lambda result, path: write_arrays(result.to_frame(), path, job.provenance()))
 
@@ -33,13 +33,8 @@ def tabulate_or_archive(job: Job[Any], inputs: list[Path], output: Path | None, 
 def write_flow(job: Job[Any], inputs: list[Path], output: Path, jobs: int | None) -> None:
     found = find(inputs, output)
     paths = destinations(found, output, (".wav",))
-    eggs = {
-        egg.resolve()
-        for egg in (job.selection.egg_choice, *(egg_beside(each.path) for each in found))
-        if isinstance(egg, Path)
-    }
-    if clash := eggs & {path.resolve() for path in paths}:
-        raise UsageError(f"the output '{clash.pop()}' is the EGG of an input")
+    eggs = (job.selection.egg_choice, *(egg_beside(each.path) for each in found))
+    refuse_overwriting(paths, (egg for egg in eggs if isinstance(egg, Path)))
     _write_each(job, found, paths, jobs, lambda result, path: write_wav(path, result.samples(), RATE))
 
 
@@ -83,7 +78,8 @@ class Batch:
                 self.fail(outcome)
             else:
                 for findings in outcome.egg:
-                    click.echo(f"{recording.name}: {findings}", file=sys.stderr)
+                    channel = f", channel {findings.channel}" if len(outcome.parts) > 1 else ""
+                    click.echo(f"{findings.file}{channel}: {findings}", file=sys.stderr)
                 yield recording, outcome
 
     def __enter__(self) -> Self:

@@ -1,6 +1,9 @@
 """The commands. Each imports its job only when it runs, which keeps `--help` quick."""
 
 import logging
+import signal
+import sys
+import threading
 from pathlib import Path
 from typing import Any
 
@@ -44,6 +47,8 @@ def main() -> None:
 
     An INPUT is an audio file, or a folder that is searched for them. Start with `voxtract demo`.
     """
+    if threading.current_thread() is threading.main_thread():
+        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that no draft is left behind
     logger = logging.getLogger("voxtract")
     logger.handlers = [_Messages()]
     logger.setLevel(logging.INFO)

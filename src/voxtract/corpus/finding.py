@@ -18,24 +18,36 @@ class Found(NamedTuple):
 
 
 def find(inputs: Iterable[Path], output: Path | None = None) -> list[Found]:
-    """The recordings, in the order given and by name within a folder. `output` is never searched."""
-    found: dict[Path, Found] = {}
+    """The recordings, in the order given and by name within a folder. `output` is never searched.
+
+    A path that cannot be read is listed all the same, so that it fails by itself.
+    """
+    found: dict[Path, Found] = {}  # by real folder and own name: a file named twice is one, but two links are two
     for given in inputs:
-        if not given.is_dir():
-            found.setdefault(given.resolve(), Found(given, _printable(given.name)))
-            continue
-        paths = list(_search(given, output.resolve() if output else None))
+        is_folder = os.path.isdir(given)
+        paths = list(_search(given, real(output) if output else None)) if is_folder else [given]
         if not paths:
             raise UsageError(f"there is no audio file in '{given}'")
-        earlier = set(found)
         for path in paths:
-            if path.resolve() not in earlier:
-                key = path.absolute() if path.resolve() in found else path.resolve()  # two links are two names
-                found[key] = Found(path, _printable(path.relative_to(given).as_posix()))
-    if output and any(recording.path.resolve() == output.resolve() for recording in found.values()):
-        raise UsageError(f"the output '{output}' is also an input")
+            name = path.relative_to(given).as_posix() if is_folder else path.name
+            found.setdefault(real(path.parent) / path.name, Found(path, _printable(name)))
+    # The name alone does not decide: `word_EGG.wav` with no `word.wav` beside it is someone saying "egg".
+    if any(_EGG_NAME.search(path.name) for path in found):
+        for egg in {egg_beside(path) for path in found} & found.keys():
+            del found[egg]  # type: ignore[arg-type]
+    refuse_overwriting([output] if output else [], found)
     refuse_collisions(found.values(), lambda name: name)
     return list(found.values())
+
+
+def real(path: Path) -> Path:
+    """As `Path.resolve`, which fails on a loop of links."""
+    return Path(os.path.realpath(path))
+
+
+def refuse_overwriting(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
+    if clash := set(map(real, outputs)) & {real(path) for path in inputs if not os.path.isdir(path)}:
+        raise UsageError(f"the output '{clash.pop()}' is also an input")
 
 
 def refuse_collisions(recordings: Iterable[Found], output_name: Callable[[str], str]) -> None:
@@ -53,16 +65,17 @@ def refuse_collisions(recordings: Iterable[Found], output_name: Callable[[str], 
 
 def destinations(recordings: list[Found], output: Path, suffixes: tuple[str, ...]) -> list[Path]:
     """The file named if it has one of `suffixes`, or else one file in that folder for each, with the first suffix."""
-    if output.suffix.lower() in suffixes and not output.is_dir():
+    if output.suffix.lower() in suffixes and not os.path.isdir(output):
         if len(recordings) > 1:
             raise UsageError(f"{len(recordings)} recordings need a folder as their output, not '{output}'")
         return [output]
-    if output.is_file() or (re.fullmatch(r"\.[a-zA-Z]{3,4}", output.suffix) and not output.is_dir()):
+    if os.path.isfile(output) or (
+        re.fullmatch(r"\.[a-zA-Z][a-zA-Z0-9]{1,7}", output.suffix) and not os.path.isdir(output)
+    ):
         raise UsageError(f"the output must be a folder, or a file that ends in {', '.join(suffixes)}, not '{output}'")
     refuse_collisions(recordings, lambda name: str(PurePath(name).with_suffix(suffixes[0])).casefold())
     paths = [output / PurePath(recording.name).with_suffix(suffixes[0]) for recording in recordings]
-    if clash := {path.resolve() for path in paths} & {recording.path.resolve() for recording in recordings}:
-        raise UsageError(f"the output '{clash.pop()}' is also an input")
+    refuse_overwriting(paths, (recording.path for recording in recordings))
     return paths
 
 
@@ -79,25 +92,22 @@ def egg_beside(speech: Path) -> Path | None:
         *(mark + suffix for mark in (".egg", ".EGG", "_EGG") for suffix in (speech.suffix, ".wav")),
     )
     candidates = (speech.with_name(take + ending) for take in takes for ending in endings)
-    return next((path for path in candidates if os.path.isfile(path)), None)  # noqa: PTH113 (a long name is no error here)
+    return next((path for path in candidates if os.path.isfile(path)), None)
 
 
 def _search(folder: Path, output: Path | None, above: frozenset[Path] = frozenset()) -> Iterator[Path]:
-    if folder.resolve() in above:  # a link back up the tree
-        return
     try:
         entries = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
-    except OSError as error:
-        raise UsageError(f"the folder '{folder}' cannot be read: {error.strerror}") from error
-    audio = {path for path in entries if path.suffix.lower() in READABLE | UNDECODED and not path.is_dir()}
-    # The name alone does not decide: `word_EGG.wav` with no `word.wav` beside it is someone saying "egg".
-    if any(_EGG_NAME.search(path.name) for path in audio):
-        audio -= {egg_beside(path) for path in audio}
+    except OSError:
+        yield folder
+        return
+    above |= {real(folder)}
     for path in entries:
-        if path in audio:
-            yield path
-        elif path.is_dir() and path.resolve() != output:
-            yield from _search(path, output, above | {folder.resolve()})
+        if not os.path.isdir(path):
+            if path.suffix.lower() in READABLE | UNDECODED:
+                yield path
+        elif real(path) != output and real(path) not in above:  # a link may lead back up the tree
+            yield from _search(path, output, above)
 
 
 def _printable(name: str) -> str:

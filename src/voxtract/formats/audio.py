@@ -1,8 +1,10 @@
 """Audio files, through libsndfile."""
 
+import io
 import os
 import re
 import shlex
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -14,7 +16,7 @@ import soundfile
 from voxtract.arrays import Floats
 from voxtract.errors import InputError
 from voxtract.formats.output import written_whole
-from voxtract.sound import LOWEST_RATE, Recording, Sound, check_finite, check_shape, chunk_length
+from voxtract.sound import Recording, Sound, check_finite, check_shape, chunk_length
 
 READABLE = {".wav", ".wave", ".bwf", ".rf64", ".w64", ".flac", ".aif", ".aiff", ".aifc", ".ogg", ".oga", ".opus"}
 READABLE |= {".mp3", ".sph", ".nist", ".au", ".caf"}
@@ -36,7 +38,7 @@ class AudioFile:
 
     def chunks(self, start: int, stop: int) -> Iterator[Floats]:
         with _opened(self.path, self.name) as file:
-            position = start if file.format != "MP3" and file.seekable() else 0  # a seek in MP3 is not exact
+            position = start if file.seekable() else 0
             if position:
                 file.seek(position)
             while position < stop:
@@ -49,7 +51,7 @@ class AudioFile:
                 position += len(chunk)
 
 
-def open_audio(path: Path, name: str, lowest_rate: int = LOWEST_RATE) -> AudioFile:
+def open_audio(path: Path, name: str) -> AudioFile:
     with _opened(path, name) as file:
         length = file.frames
         if file.format == "MP3":  # its length is a guess unless a tag states it
@@ -62,7 +64,7 @@ def open_audio(path: Path, name: str, lowest_rate: int = LOWEST_RATE) -> AudioFi
                 f"its header states {length / file.samplerate:.2f} s, but more follows, as when a recorder loses power"
             )
             raise InputError(name, f"{stated}; recover it with: {command}")
-        check_shape(name, file.samplerate, length, lowest_rate)
+        check_shape(name, file.samplerate, length)
         return AudioFile(path, name, file.samplerate, file.channels, length)
 
 
@@ -74,13 +76,18 @@ def load(recording: Recording) -> Sound:
 def write_wav(path: Path, samples: Floats, rate: int) -> None:
     """As 16-bit PCM; `samples` lie within -1 and 1."""
     with written_whole(path) as file:
-        soundfile.write(file, samples, rate, "PCM_16", format="WAV")
+        content = io.BytesIO()  # written by Python, whose errors say what went wrong
+        soundfile.write(content, samples, rate, "PCM_16", format="WAV")
+        file.write(content.getbuffer())
 
 
 @contextmanager
 def _opened(path: Path, name: str) -> Iterator[soundfile.SoundFile]:
     opened = False
     try:
+        mode = path.stat().st_mode
+        if not (stat.S_ISREG(mode) or stat.S_ISDIR(mode)):
+            raise InputError(name, "it is a pipe or a device: save the audio to a file first")
         if not _head(path):
             raise InputError(name, "the file is empty")
         if path.suffix.lower() == ".raw":
@@ -98,7 +105,7 @@ def _opened(path: Path, name: str) -> Iterator[soundfile.SoundFile]:
 
 
 class _Stream(soundfile.SoundFile):  # type: ignore[misc]
-    """soundfile seeks after every read of a seekable file, which makes the MP3 decoder drop sound."""
+    """MP3 is only read from the front: a seek, which soundfile makes after every read, upsets its decoder."""
 
     def seekable(self) -> bool:
         return bool(self.format != "MP3" and super().seekable())
@@ -118,7 +125,7 @@ def _refusal(path: Path, detail: str) -> str:
     if path.suffix.lower() in UNDECODED or head[4:8] == b"ftyp" or (head[:4] == b"NIST" and b"shorten" in head[:1024]):
         command = shlex.join(["ffmpeg", "-i", *_conversion(path)])
         return f"this kind of compression is not decoded; convert it with: {command}"
-    if head[:4] in (b"RIFF", b"RF64", b"FORM", b"fLaC", b"OggS", b"NIST"):
+    if head[:4] in (b"RIFF", b"RF64", b"FORM", b"fLaC", b"OggS", b"NIST", b"riff", b"caff"):
         return f"the file is truncated or damaged ({detail})"
     return "not an audio file: it is not WAV, FLAC, AIFF, OGG, MP3 or SPHERE"
 
@@ -126,7 +133,7 @@ def _refusal(path: Path, detail: str) -> str:
 def _is_cut_short(file: soundfile.SoundFile, head: bytes, length: int) -> bool:
     """libsndfile reads what there is of such a file, and at most notes it in its log."""
     log = file.extra_info
-    if sizes := re.search(r"(?:data|SSND|Data Size) *: (\d+) \(should be (\d+)\)", log):
+    if sizes := re.search(r"(?:data|SSND|Data Size|riff) *: (\d+) \(should be (\d+)\)", log):
         promised, held = map(int, sizes.groups())
         return promised > held + 1 and not any(promised in sizes for sizes in _UNKNOWN_SIZE)
     if file.format == "RF64" and (sizes := re.search(r"Data size *: (\d+)", log)):

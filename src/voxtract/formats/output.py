@@ -1,5 +1,6 @@
 """Writing a file whole or not at all."""
 
+import os
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -12,7 +13,7 @@ from voxtract.errors import OutputError
 @contextmanager
 def written_whole(path: Path) -> Iterator[BinaryIO]:
     """A new file that takes the place of `path` only if the block ends without an error."""
-    target = path.resolve()  # a link keeps pointing at the result
+    target = Path(os.path.realpath(path))  # a link keeps pointing at the result
     draft = target.with_name(f".voxtract-{secrets.token_hex(6)}.part")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)

@@ -3,6 +3,8 @@
 import io
 import itertools
 import json
+import os
+import shutil
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
@@ -11,16 +13,16 @@ from typing import Any, BinaryIO
 
 import polars as pl
 
-from voxtract.errors import UsageError
+from voxtract.errors import OutputError, UsageError
 from voxtract.formats.output import written_whole
 
 SUFFIXES = (".csv", ".tsv", ".parquet")
 _BATCH_ROWS = 50_000
 
 
-def check_table_path(path: Path | None, suffixes: tuple[str, ...] = SUFFIXES) -> None:
-    if path is not None and (path.suffix.lower() not in suffixes or path.is_dir()):
-        raise UsageError(f"the output must be a file that ends in {', '.join(suffixes)}, not '{path}'")
+def check_table_path(path: Path | None) -> None:
+    if path is not None and (path.suffix.lower() not in SUFFIXES or os.path.isdir(path)):
+        raise UsageError(f"the output must be a file that ends in {', '.join(SUFFIXES)}, not '{path}'")
 
 
 def write_table(pieces: Iterable[pl.DataFrame], path: Path | None, provenance: Mapping[str, Any]) -> None:
@@ -28,7 +30,7 @@ def write_table(pieces: Iterable[pl.DataFrame], path: Path | None, provenance: M
     check_table_path(path)
     batches, record = _batches(pieces), json.dumps(provenance, indent=2)
     if path is None:
-        _write_text(batches, sys.stdout.buffer, ",")
+        _print(batches)
         return
     try:
         with written_whole(path) as file:  # opened first, so that a bad path shows before the work
@@ -40,6 +42,16 @@ def write_table(pieces: Iterable[pl.DataFrame], path: Path | None, provenance: M
             write_provenance(path, provenance)
     except _NothingToWriteError:
         return
+
+
+def _print(batches: Iterable[pl.DataFrame]) -> None:
+    try:
+        _write_text(batches, sys.stdout.buffer, ",")
+        sys.stdout.buffer.flush()
+    except BrokenPipeError:  # the reader has seen enough
+        raise
+    except OSError as error:
+        raise OutputError(f"the table cannot be written: {error.strerror}") from error
 
 
 def write_provenance(path: Path, provenance: Mapping[str, Any]) -> None:
@@ -83,8 +95,13 @@ def _write_text(batches: Iterable[pl.DataFrame], file: BinaryIO, separator: str)
 
 def _write_parquet(batches: Iterable[pl.DataFrame], file: BinaryIO, provenance: str) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        parts = []
-        for number, batch in enumerate(batches):
-            parts.append(Path(folder, f"{number}.parquet"))
-            batch.write_parquet(parts[-1], compression="lz4")
-        pl.scan_parquet(parts, glob=False).sink_parquet(file, metadata={"voxtract": provenance})
+        parts, whole = [], Path(folder, "whole.parquet")
+        try:
+            for number, batch in enumerate(batches):
+                parts.append(Path(folder, f"{number}.parquet"))
+                batch.write_parquet(parts[-1], compression="lz4")
+            pl.scan_parquet(parts, glob=False).sink_parquet(whole, metadata={"voxtract": provenance})
+        except pl.exceptions.ComputeError as error:  # how Polars reports a full disk
+            raise OSError(str(error)) from error
+        with whole.open("rb") as finished:
+            shutil.copyfileobj(finished, file)

@@ -15,6 +15,8 @@ _POOR_SHARE = 0.9
 
 @dataclass(frozen=True)
 class EggFindings:
+    file: str
+    channel: int  # of the speech
     source: str  # "channel 2", or a file's name
     cycles: int
     cycles_from_egg: int  # the rest were found in the speech
@@ -36,18 +38,20 @@ class EggFindings:
         recorded = float(np.var(egg.samples * np.float32(unit_gain(egg.samples)))) if len(egg.samples) else 0.0
         kept = float(np.var(contact.signal)) + 1e-20
         drift_db = 10 * math.log10(max(recorded / kept - 1, 0.01))
-        return (cls("", int(own.sum()), len(delays), analysis.flow.skew > 0, contact.skew < 0, drift_db, *limits),)
+        return (
+            cls("", 0, "", int(own.sum()), len(delays), analysis.flow.skew > 0, contact.skew < 0, drift_db, *limits),
+        )
 
     @classmethod
-    def join(cls, blocks: Sequence[Self], source: str) -> Self:
+    def join(cls, blocks: Sequence[Self], file: str, channel: int, source: str) -> Self:
+        weights = [block.cycles_from_egg + 1e-3 * block.cycles + 1e-9 for block in blocks]
+
         def mean(name: str) -> float:
-            return float(
-                np.average(
-                    [getattr(block, name) for block in blocks], weights=[block.cycles + 1e-6 for block in blocks]
-                )
-            )
+            return float(np.average([getattr(block, name) for block in blocks], weights=weights))
 
         return cls(
+            file,
+            channel,
             source,
             sum(block.cycles for block in blocks),
             sum(block.cycles_from_egg for block in blocks),
@@ -70,7 +74,7 @@ class EggFindings:
             f"speech {'inverted' if self.speech_inverted else 'upright'}; drift {self.drift_db:+.0f} dB; "
             f"delay {least if least == most else f'{least} to {most}'} ms"
             + (
-                f"; too poor in places, so {1 - share:.0%} of the cycles come from the speech"
+                f"; too poor or absent in places, so {1 - share:.0%} of the cycles come from the speech"
                 if share < _POOR_SHARE
                 else ""
             )

@@ -26,14 +26,16 @@ _NEAR_LIMITS = ((150, 1600), (480, 4100), (1150, 5400), (2300, 6600))
 
 
 def check_range(name: str, value: object, low: float, high: float, unit: str = "", whole: bool = False) -> None:
-    if value is not None and not (isinstance(value, Integral if whole else Real) and low <= float(value) <= high):
+    if value is not None and not (
+        isinstance(value, Integral if whole else Real) and low <= float(value) <= min(high, 1e12)
+    ):
         kind = "a whole number" if whole else "a number"
         limits = f"of at least {low:g}" if high == math.inf else f"from {low:g} to {high:g}"
         raise UsageError(f"{name} must be {kind} {limits}{unit}, not {value!r}")
 
 
-def check_step(step: float | None) -> None:
-    check_range("step", step, 0.001, 10, " s")
+def check_step(step: float) -> None:
+    check_range("step", "None" if step is None else step, 0.001, 10, " s")
 
 
 def check_choice(name: str, value: object, choices: Sequence[str]) -> None:
@@ -55,6 +57,8 @@ class Selection:
         """ "auto", "none", a channel, or a separate recording."""
         if self.egg is None or (isinstance(self.egg, str) and self.egg in ("auto", "none")):
             return self.egg or "none"
+        if isinstance(self.egg, bool):
+            return "auto" if self.egg else "none"
         if isinstance(self.egg, Integral | int) or (isinstance(self.egg, str) and self.egg.isdecimal()):
             return int(self.egg)
         return Path(self.egg) if isinstance(self.egg, str | os.PathLike) else self.egg
@@ -65,7 +69,7 @@ class Selection:
             check_range("the EGG's channel", egg, 1, math.inf, whole=True)
             if egg == self.channel:
                 raise UsageError(f"channel {egg} cannot be both the speech and the EGG")
-        elif not (egg.is_file() if isinstance(egg, Path) else isinstance(egg, str) or hasattr(egg, "chunks")):
+        elif not (os.path.isfile(egg) if isinstance(egg, Path) else isinstance(egg, str) or hasattr(egg, "chunks")):
             raise UsageError(f"egg must be auto, none, a channel or a file that exists, not '{egg}'")
         check_range("channel", self.channel, 1, math.inf, whole=True)
         check_range("start", self.start, 0, math.inf, " s")
@@ -136,7 +140,7 @@ class FeatureOptions:
     near: Sequence[float | None] | None = None
 
     def __post_init__(self) -> None:
-        check_step(self.step)
+        check_step(STEP if self.step is None else self.step)
         check_range("hop samples", self.hop_samples, 16, 1 << 20, whole=True)
         if self.step and self.hop_samples:
             raise UsageError("give a step or a hop in samples, not both")

@@ -25,7 +25,7 @@ _WIDE_BAND = 0.007
 def panels(parts: Sequence[Part], ceiling: float, window: float = _WIDE_BAND) -> tuple[Figure, list[Axes]]:
     """A spectrogram up to `ceiling` Hz for each part, through a Hann window of `window` seconds."""
     if len(parts) > _MOST_PANELS:
-        raise UsageError(f"{len(parts)} channels are too many for one picture: choose one, or plot each of .split()")
+        raise UsageError(f"{len(parts)} channels are too many for one picture: choose one")
     figure, axes = new_figure(len(parts))
     for panel, part in zip(axes, parts, strict=True):
         draw_part(panel, part, ceiling, window)

@@ -21,7 +21,7 @@ from voxtract.jobs.findings import EggFindings
 from voxtract.jobs.options import Selection, check_range
 from voxtract.jobs.results import Part, Rows
 from voxtract.network.weights import SHIPPED
-from voxtract.sound import Recording, Sound
+from voxtract.sound import LOWEST_SPEECH_RATE, Recording, Sound
 from voxtract.version import __version__
 
 Input: TypeAlias = str | os.PathLike[str] | Sound
@@ -68,24 +68,29 @@ class Job(Generic[Result]):
         )
 
     def _one(self, recording: Recording, workers: Workers) -> Result:
+        if recording.rate < LOWEST_SPEECH_RATE:
+            raise InputError(
+                recording.name, f"the sampling rate is {recording.rate} Hz; speech needs {LOWEST_SPEECH_RATE}"
+            )
         duration = recording.length / recording.rate
         start, end = self.selection.start or 0, min(self.selection.end or duration, duration)
         if start >= end:
             raise InputError(recording.name, f"it ends at {duration:g} s, before the start of {start:g} s")
-        channels, egg = layout(recording, self.selection.channel, self.selection.egg_choice, self.wants_egg)
-        work = blocks(recording, channels, start, end)
-        if egg:
-            work = chain.from_iterable(
-                blocks_with_egg(recording, channel, egg.recording, egg.channel, start, end) for channel in channels
-            )
-        pieces: dict[int, list[Result]] = {channel: [] for channel in channels}
+        eggs = layout(recording, self.selection.channel, self.selection.egg_choice, self.wants_egg)
+        work = chain(
+            blocks(recording, [channel for channel, egg in eggs.items() if not egg], start, end),
+            *(blocks_with_egg(recording, n, egg.recording, egg.channel, start, end) for n, egg in eggs.items() if egg),
+        )
+        pieces: dict[int, list[Result]] = {channel: [] for channel in eggs}
         for channel, piece in workers.map(lambda block: (block.channel, self.analyse(block)), work):
             pieces[channel].append(piece)
         parts = []
-        for channel, own in pieces.items():
-            findings = egg and EggFindings.join([each for piece in own for each in piece.egg], egg.label)
+        for (channel, own), egg in zip(pieces.items(), eggs.values(), strict=True):
+            found = [each for piece in own for each in piece.egg]
+            findings = egg and EggFindings.join(found, recording.name, channel, egg.label)
             parts.append(Part(recording, channel, start, end, sum(map(len, own)), egg, findings))
-        return pieces[channels[0]][0].join(list(chain(*pieces.values())), parts)
+        ordered = list(chain(*pieces.values()))
+        return ordered[0].join(ordered, parts)
 
 
 def sources(inputs: Inputs) -> Sequence[Found | Sound]:

@@ -83,7 +83,7 @@ def overview(features: Features) -> Figure:
 
 def _only_part(result: Rows) -> Part:
     if len(result.parts) > 1:
-        raise UsageError("this picture shows one channel of one recording: choose a channel, or plot each of .split()")
+        raise UsageError("this picture shows one channel of one recording: choose a channel")
     return result.parts[0]
 
 

@@ -8,7 +8,7 @@ from voxtract.network.features import HOP
 from voxtract.source.egg import contact
 
 _BANDS = 10  # of 312 Hz, from 375 Hz up
-_LEAST_FRAMES = 5
+LEAST_VOICE = 5  # frames
 
 
 def is_egg(candidate: Floats, speech: Floats, voicing: Floats) -> bool:
@@ -18,7 +18,7 @@ def is_egg(candidate: Floats, speech: Floats, voicing: Floats) -> bool:
     likeness is under 0.3 against over 0.35.
     """
     voiced = voicing > 0.5
-    if voiced.sum() < _LEAST_FRAMES:
+    if voiced.sum() < LEAST_VOICE:
         return False
     own, spoken = (
         power_spectra(frames(samples, 1024, HOP), 256).astype(float) + 1e-20 for samples in (candidate, speech)
