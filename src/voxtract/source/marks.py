@@ -24,7 +24,7 @@ from voxtract.source.pitch import Contour
 LONGEST_PERIOD = 1 / 30  # seconds
 
 # A candidate gains by the marker's belief and by voicing, and loses for the wrong phase and for no pitch nearby.
-_MASS_GAIN, _VOICING_GAIN, _PHASE_COST, _PITCHLESS_COST = 2.0, 0.7, 1.5, 2.3
+_MASS_GAIN, _VOICING_GAIN, _PHASE_COST, _PITCHLESS_COST = 2.0, 0.7, 3.0, 2.8
 _PITCH_REACH = 2  # frames
 _IRREGULARITY_COST, _BREAK_COST = 4.0, 1.0
 _LEAST_MASS = 0.01

@@ -21,7 +21,7 @@ _LEAST_WIDTH = 0.008  # seconds compared
 _LOWPASS_SD = 1.5  # samples; about 1.5 kHz, under which harmonics outweigh noise
 _NETWORK_SHARE = 0.02  # of (1 - correlation), at which the network and the waveform are trusted equally
 # Log odds of voicing, by logistic regression on sentences with a laryngograph.
-_ODDS_GAIN, _PEAK_GAIN, _PERIODICITY_GAIN, _VOICING_BIAS = 0.38, 3.1, 0.44, 2.8
+_ODDS_GAIN, _PERIODICITY_GAIN, _VOICING_BIAS = 0.9, 0.95, -0.9
 _MOST_GAIN = 2.5  # over the network's own, so that a hum is never talked into being a voice
 
 
@@ -57,12 +57,18 @@ def contour(samples: Floats, heard: Heard, floor: float, ceiling: float) -> Cont
     vagueness = np.clip(periods / _RESOLVED_PERIOD, 1, 2) ** 2
     leeway, share = _LEEWAY * vagueness, _NETWORK_SHARE * vagueness**4
     lags, likeness = best_lags(gaussian(samples, _LOWPASS_SD), frames * float(HOP), periods, widths, leeway)
+    # In a long period the tract rings out, and a moving F1 would shift the lag; the pulses' edges do not move.
+    long = vagueness > 2
+    if long.any():
+        lags[long], _ = best_lags(
+            np.diff(samples, 2), frames[long] * float(HOP), periods[long], widths[long], leeway[long]
+        )
     trust = share / (share + 1 - likeness)
     f0[frames] *= np.nan_to_num(periods / lags, nan=1) ** trust
     correlation = np.zeros(len(f0))
     correlation[frames] = likeness
-    in_range = (f0 > floor / 1.03) & (f0 < ceiling * 1.03)
-    return Contour(f0.clip(floor, ceiling), _voicing(heard.voicing, peak[:, _PEAK_REACH], correlation) * in_range)
+    in_range = (f0 > floor / 1.03) & (f0 < ceiling * 1.03) & (odds.sum(1) > 0.05)
+    return Contour(f0.clip(floor, ceiling), _voicing(heard.voicing, correlation) * in_range)
 
 
 @kernel
@@ -90,16 +96,12 @@ def _steadiest(odds: Floats, voicing: Floats) -> Ints:
     return path
 
 
-def _voicing(heard: Floats, peak: Floats, correlation: Floats) -> Floats:
-    """The network is too sure of real speech, so a sharp choice of pitch and a periodic waveform must bear it out."""
-
-    def steadied(values: Floats) -> Floats:
-        return np.convolve(np.pad(values, 1, "edge"), (0.25, 0.5, 0.25), "valid")
-
+def _voicing(heard: Floats, correlation: Floats) -> Floats:
+    """The network's belief, as far as a periodic waveform bears it out."""
     heard = heard.clip(1e-4, 1 - 1e-4)
     own = np.log(heard / (1 - heard))
-    evidence = _ODDS_GAIN * steadied(own) + _PEAK_GAIN * steadied(np.log(peak + 1e-3))
-    evidence += _VOICING_BIAS - _PERIODICITY_GAIN * np.log(1.02 - correlation)
+    evidence = _ODDS_GAIN * own - _PERIODICITY_GAIN * np.log(1.02 - correlation) + _VOICING_BIAS
+    evidence = np.convolve(np.pad(evidence, 1, "edge"), (0.25, 0.5, 0.25), "valid")
     return 1 / (1 + np.exp(-np.minimum(evidence, own + _MOST_GAIN)))
 
 

@@ -1,6 +1,7 @@
 """What the linear fits say of the resonances that the network has located."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -33,6 +34,7 @@ class Evidence:
     crowding: Floats  # Hz to the fit's next pole
     fit_sd: Floats  # (frames, 4): the source-aware fit's standard error
     fit_error: Floats  # (frames,): the share of the power that it leaves
+    passed_over: Floats  # (frames, 4): Hz down to a sharper pole of that fit which no formant took, or 0
 
 
 def gather(whitened: Whitened, heard: Heard) -> Evidence:
@@ -46,23 +48,36 @@ def gather(whitened: Whitened, heard: Heard) -> Evidence:
     frames = np.flatnonzero(heard.observed.max(1) > 0.1)
     reaches = np.clip(1.1 * periods[frames], _LEAST_REACH, _MOST_REACH).astype(int)
     fits = weighted.fit(emphasised, weights, frames * HOP, reaches, _SOURCE_AWARE_ORDER)
-    matched = [
-        _match(polynomials, expected[frames], expected_sd[frames]) for polynomials in (plain[frames], fits.polynomials)
-    ]
-    poles, crowding = (np.stack(parts, 2) for parts in zip(*matched, strict=True))
-    fit_sd = weighted.pole_spread(fits, poles[..., -1]) * RATE / (2 * np.pi)
-    per_frame = [_scatter(v, frames, len(f0)) for v in (*resonances(poles, RATE), crowding, fit_sd, fits.error)]
-    return Evidence(heard, f0, expected, expected_sd, *per_frame)
+    plain_match, aware_match = (
+        _match(a, expected[frames], expected_sd[frames]) for a in (plain[frames], fits.polynomials)
+    )
+    poles, crowding = (
+        np.dstack([plain_match.poles, aware_match.poles]),
+        np.dstack([plain_match.crowding, aware_match.crowding]),
+    )
+    fit_sd = weighted.pole_spread(fits, aware_match.poles) * RATE / (2 * np.pi)
+    found = (*resonances(poles, RATE), crowding, fit_sd, fits.error, aware_match.passed_over)
+    return Evidence(heard, f0, expected, expected_sd, *(_scatter(values, frames, len(f0)) for values in found))
 
 
-def _match(polynomials: Floats, expected: Floats, spread: Floats) -> tuple[Complexes, Floats]:
+class _Match(NamedTuple):
+    poles: Complexes
+    crowding: Floats
+    passed_over: Floats
+
+
+def _match(polynomials: Floats, expected: Floats, spread: Floats) -> _Match:
     poles = upper_half(roots(polynomials))
     frequency, bandwidth = resonances(poles, RATE)
     chosen = assign(frequency, bandwidth, expected, spread)
     gaps = np.diff(frequency, axis=1, prepend=np.nan, append=np.nan)
-    crowding = np.fmin(gaps[:, :-1], gaps[:, 1:])
     rows, found = np.arange(len(poles))[:, None], np.where(chosen < 0, np.nan, 1)
-    return poles[rows, chosen] * found, crowding[rows, chosen] * found
+    lower = np.hstack([chosen[:, :1], chosen[:, :-1]])
+    skipped = (
+        (lower >= 0) & (chosen > lower + 1) & (np.abs(bandwidth[rows, chosen - 1]) < np.abs(bandwidth[rows, chosen]))
+    )
+    crowding = np.fmin(gaps[rows, chosen], gaps[rows, chosen + 1])
+    return _Match(poles[rows, chosen] * found, crowding * found, np.where(skipped, gaps[rows, chosen], 0))
 
 
 def _scatter(values: Floats, frames: Ints, count: int) -> Floats:

@@ -12,13 +12,15 @@ from voxtract.arrays import Floats
 from voxtract.tracking.evidence import Evidence
 from voxtract.tracking.tracks import Tracks
 
-_EXACT_FIT_SD = 8.0  # Hz
-_PLAIN_WEIGHT = np.array((0.9, 1.3, 1.0, 1.0))  # at most, against 1 for the smoother
+_EXACT_FIT_SD = 9.0  # Hz
+_PLAIN_WEIGHT = np.array((1.4, 1.7, 1.0, 1.0))  # at most, against 1 for the smoother
 _WIDE_POLE = 400.0  # Hz
-_NEARBY_HZ, _NEARBY_SHARE = 100.0, 0.04
+_NEARBY_HZ, _NEARBY_SHARE = 125.0, 0.04
+_OWN_SD = 0.9  # the smoother's own bar, which the terms below more than make up
 _LEAST_SD = np.array((0.016, 0.012, 0.009, 0.012))  # of the frequency
-_CLIPPED_SD = np.array((0.1, 0.25, 0.14, 0.1))  # of the frequency, were every sample clipped
 _DISAGREEMENT = 0.5  # the share of the distance between the two estimates that counts as doubt
+_PASSED_OVER_INEXACT, _PASSED_OVER_EXACT = 0.15, 0.6  # the same for the distance to a pole that no formant took
+_CLIPPED_SD = np.array((0.1, 0.25, 0.14, 0.1))  # of the frequency, were every sample clipped
 
 
 def allow_for_real_speech(tracks: Tracks, evidence: Evidence) -> Tracks:
@@ -29,7 +31,10 @@ def allow_for_real_speech(tracks: Tracks, evidence: Evidence) -> Tracks:
     weight = _PLAIN_WEIGHT * credit * _falling(offset / (_NEARBY_HZ + _NEARBY_SHARE * tracks.frequency))
     frequency = tracks.frequency + np.nan_to_num(offset * weight / (1 + weight))
     doubt = np.nan_to_num(credit * (_DISAGREEMENT * offset) ** 2) + (0.2 + 0.8 * inexact) * (_LEAST_SD * frequency) ** 2
-    return tracks._replace(frequency=frequency, sd=np.sqrt(tracks.sd**2 + doubt))
+    doubt += (
+        np.nan_to_num((inexact * _PASSED_OVER_INEXACT + (1 - inexact) * _PASSED_OVER_EXACT) * evidence.passed_over) ** 2
+    )
+    return tracks._replace(frequency=frequency, sd=np.sqrt((_OWN_SD * tracks.sd) ** 2 + doubt))
 
 
 def allow_for_clipping(tracks: Tracks, clipped_share: Floats) -> Tracks:
