@@ -19,3 +19,10 @@ def doubles(values: Any) -> Floats:
 def singles(values: Any) -> Floats:
     """Writable, contiguous float32."""
     return np.require(values, np.float32, ["C", "W"])
+
+
+def padded(values: Any, before: int, after: int, dtype: Any = np.float64) -> Floats:
+    """With zeros each side, in one copy. `numpy.pad` takes ten times as long on a short clip."""
+    out = np.empty(before + len(values) + after, dtype)
+    out[:before], out[before : before + len(values)], out[before + len(values) :] = 0, values, 0
+    return out

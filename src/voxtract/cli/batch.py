@@ -19,7 +19,7 @@ from voxtract.network.features import RATE
 def tabulate(job: Job[Any], inputs: list[Path], output: Path | None, jobs: int | None) -> None:
     check_table_path(output)
     with Batch(job, find(inputs, output), jobs, progress=output is not None or not sys.stdout.isatty()) as batch:
-        write_table((result.to_frame() for _, result in batch.results), output, job.provenance())
+        write_table((piece for _, result in batch.results for piece in result.to_frames()), output, job.provenance())
 
 
 def tabulate_or_archive(job: Job[Any], inputs: list[Path], output: Path | None, jobs: int | None) -> None:

@@ -1,5 +1,7 @@
 """The commands. Each imports its job only when it runs, which keeps `--help` quick."""
 
+import atexit
+import gc
 import logging
 import signal
 import sys
@@ -49,6 +51,9 @@ def main() -> None:
     """
     if threading.current_thread() is threading.main_thread():
         signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that no draft is left behind
+    # Importing Numba makes a great many lasting objects, and searching them for garbage is a fifth of a short run.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     logger = logging.getLogger("voxtract")
     logger.handlers = [_Messages()]
     logger.setLevel(logging.INFO)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from voxtract.arrays import Floats, doubles
+from voxtract.arrays import Floats, doubles, padded
 from voxtract.kernel import kernel
 
 
@@ -10,7 +10,7 @@ def gaussian(samples: Floats, sd: float) -> Floats:
     """A weighted average with a spread of `sd` samples, and zeros beyond the ends."""
     reach = int(np.ceil(3 * sd))
     taps = np.exp(-0.5 * (np.arange(-reach, reach + 1) / sd) ** 2)
-    return _convolve(doubles(np.pad(samples, reach)), taps / taps.sum())
+    return _convolve(padded(samples, reach, reach), taps / taps.sum())
 
 
 def highpass(samples: Floats, pole: float) -> Floats:
@@ -28,18 +28,18 @@ def integrate(samples: Floats, pole: float) -> Floats:
 def _integrate(x: Floats, pole: float) -> Floats:
     out, y = np.empty(len(x)), 0.0
     for n in range(len(x)):
-        y = x[n] + pole * y if abs(y) > 1e-200 else x[n]  # a decay into denormal numbers is slow
+        y = (x[n] + 1e-200) + pole * y  # a decay into denormal numbers would be slow
         out[n] = y
     return out
 
 
 @kernel
-def _convolve(padded: Floats, taps: Floats) -> Floats:
-    out = np.zeros(len(padded) - len(taps) + 1)
+def _convolve(x: Floats, taps: Floats) -> Floats:
+    out = np.zeros(len(x) - len(taps) + 1)
     for first in range(0, len(out), 2048):
         target = out[first : first + 2048]
         for j in range(len(taps)):
-            tap, source = taps[j], padded[first + j :]
+            tap, source = taps[j], x[first + j :]
             for n in range(len(target)):
                 target[n] += tap * source[n]
     return out

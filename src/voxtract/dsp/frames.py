@@ -5,7 +5,7 @@ import functools
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from voxtract.arrays import Floats
+from voxtract.arrays import Floats, padded
 
 
 def frame_count(length: int, hop: int) -> int:
@@ -14,7 +14,7 @@ def frame_count(length: int, hop: int) -> int:
 
 def frames(samples: Floats, width: int, hop: int) -> Floats:
     """A (frames, width) view in which frame k is centred on sample `k * hop`, with zeros beyond the ends."""
-    return sliding_window_view(np.pad(samples, (width // 2, width - width // 2)), width)[::hop]
+    return sliding_window_view(padded(samples, width // 2, width - width // 2, samples.dtype), width)[::hop]
 
 
 @functools.cache

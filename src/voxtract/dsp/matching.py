@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from voxtract.arrays import Floats, doubles
+from voxtract.arrays import Floats, doubles, padded
 from voxtract.dsp.prediction import dot
 from voxtract.kernel import kernel
 
@@ -20,7 +20,7 @@ def best_lags(
     best is at the end of the range.
     """
     margin = int(np.max(lags * (1 + leeway) + widths, initial=0)) + 4 * _TAPS
-    return _best_lags(*map(doubles, (np.pad(samples, margin), centres + margin, lags, widths, lags * leeway)))
+    return _best_lags(*map(doubles, (padded(samples, margin, margin), centres + margin, lags, widths, lags * leeway)))
 
 
 @kernel

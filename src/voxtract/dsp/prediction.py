@@ -2,14 +2,16 @@
 
 import numpy as np
 
-from voxtract.arrays import Floats, doubles
+from voxtract.arrays import Floats, doubles, padded
 from voxtract.dsp.frames import hann
 from voxtract.kernel import kernel
 
 
 def pre_emphasise(samples: Floats, factor: float) -> Floats:
-    out = np.array(samples, np.float64)
-    out[1:] -= factor * out[:-1]
+    out = np.empty(len(samples))
+    out[:1] = 0
+    np.multiply(samples[:-1], -factor, out=out[1:], dtype=np.float64)
+    out += samples
     return out
 
 
@@ -18,13 +20,14 @@ def predictors(samples: Floats, hop: int, width: int, order: int, floor: float =
 
     `floor` is the relative power of a white noise that is assumed, so that no poles are spent on an empty band.
     """
-    padded = doubles(np.pad(samples, (width // 2, width)))
-    return _predictors(padded, doubles(hann(width)), len(samples) // hop + 1, hop, order, floor)
+    return _predictors(
+        padded(samples, width // 2, width), doubles(hann(width)), len(samples) // hop + 1, hop, order, floor
+    )
 
 
 def residual(samples: Floats, polynomials: Floats, hop: int) -> Floats:
     """Filter each sample by the polynomial of the nearest frame."""
-    return _residual(doubles(np.pad(samples, (polynomials.shape[1] - 1, 0))), doubles(np.nan_to_num(polynomials)), hop)
+    return _residual(padded(samples, polynomials.shape[1] - 1, 0), doubles(np.nan_to_num(polynomials)), hop)
 
 
 @kernel
@@ -37,10 +40,10 @@ def dot(a: Floats, b: Floats) -> float:
 
 
 @kernel
-def _predictors(padded: Floats, window: Floats, count: int, hop: int, order: int, floor: float) -> Floats:
+def _predictors(x: Floats, window: Floats, count: int, hop: int, order: int, floor: float) -> Floats:
     out, frame, lags = np.zeros((count, order + 1)), np.empty(len(window)), np.empty(order + 1)
     for k in range(count):
-        stretch = padded[k * hop :]
+        stretch = x[k * hop :]
         for n in range(len(window)):
             frame[n] = stretch[n] * window[n]
         for lag in range(order + 1):
@@ -64,14 +67,14 @@ def _levinson(lags: Floats, a: Floats) -> None:
 
 
 @kernel
-def _residual(padded: Floats, polynomials: Floats, hop: int) -> Floats:
+def _residual(x: Floats, polynomials: Floats, hop: int) -> Floats:
     count, order = polynomials.shape[0], polynomials.shape[1] - 1
-    out = np.zeros(len(padded) - order)
+    out = np.zeros(len(x) - order)
     for k in range(count):
         start = max(k * hop - hop // 2, 0)
         target = out[start : (k + 1) * hop - hop // 2 if k < count - 1 else len(out)]
         for lag in range(order + 1):
-            coefficient, past = polynomials[k, lag], padded[start + order - lag :]
+            coefficient, past = polynomials[k, lag], x[start + order - lag :]
             for n in range(len(target)):
                 target[n] += coefficient * past[n]
     return out

@@ -17,7 +17,7 @@ from voxtract.errors import OutputError, UsageError
 from voxtract.formats.output import written_whole
 
 SUFFIXES = (".csv", ".tsv", ".parquet")
-_BATCH_ROWS = 50_000
+_BATCH_ROWS = 20_000
 
 
 def check_table_path(path: Path | None) -> None:
@@ -72,12 +72,11 @@ def _first(batches: Iterator[pl.DataFrame]) -> pl.DataFrame:
 def _batches(pieces: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
     waiting, rows = [], 0
     for piece in pieces:
-        for first in range(0, piece.height or 1, _BATCH_ROWS):
-            waiting.append(piece.slice(first, _BATCH_ROWS))
-            rows += waiting[-1].height
-            if rows >= _BATCH_ROWS:
-                yield pl.concat(waiting)
-                waiting, rows = [], 0
+        waiting.append(piece)
+        rows += piece.height
+        if rows >= _BATCH_ROWS:
+            yield pl.concat(waiting)
+            waiting, rows = [], 0
     if waiting:
         yield pl.concat(waiting)
 

@@ -16,6 +16,8 @@ from voxtract.sound import Recording
 if TYPE_CHECKING:
     import polars as pl
 
+_PIECE_ROWS = 20_000
+
 
 class Part(NamedTuple):
     """Consecutive rows from one channel of one recording."""
@@ -77,6 +79,13 @@ class Rows:
         columns = {"channel": self.channel, "time": self.time.round(7), **dict(self._columns())}
         return pl.DataFrame([names, *(pl.Series(name, values, nan_to_null=True) for name, values in columns.items())])
 
+    def to_frames(self) -> Iterator["pl.DataFrame"]:
+        """The same table in pieces, to save memory."""
+        for own in self.split():
+            for first in range(0, len(own) or 1, _PIECE_ROWS):
+                arrays = {name: values[first : first + _PIECE_ROWS] for name, values in own._arrays().items()}
+                yield replace(own, parts=(own.parts[0]._replace(rows=len(arrays["time"])),), **arrays).to_frame()
+
     def save(self, path: str | Path) -> None:
         """Write the table and its provenance to a .csv, .tsv, .parquet or .npz file."""
         from voxtract.formats.arrays import write_arrays
@@ -85,7 +94,7 @@ class Rows:
         if Path(path).suffix.lower() == ".npz":
             write_arrays(self.to_frame(), Path(path), self.provenance)
         else:
-            write_table([self.to_frame()], Path(path), self.provenance)
+            write_table(self.to_frames(), Path(path), self.provenance)
 
     @classmethod
     def join(cls, results: Sequence[Self], parts: Sequence[Part], **changes: Any) -> Self:

@@ -3,7 +3,7 @@
 import numpy as np
 import soxr
 
-from voxtract.arrays import Floats
+from voxtract.arrays import Floats, padded
 from voxtract.dsp.frames import frames, power_spectra, sliding_max
 
 RATE = 16000
@@ -43,5 +43,5 @@ def features(samples: Floats, tract_length: float | None = None) -> Floats:
 
 def _low_band(samples: Floats) -> Floats:
     """On the scale of the short window's powers."""
-    low = soxr.resample(np.pad(samples, (0, _THINNING)), _THINNING, 1, "MQ")
+    low = soxr.resample(padded(samples, 0, _THINNING, np.float32), _THINNING, 1, "MQ")
     return power_spectra(frames(low, 2 * WIDTH // _THINNING, HOP // _THINNING), _LOW_BINS) * (_THINNING**2 / 4)

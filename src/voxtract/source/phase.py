@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 
-from voxtract.arrays import Complexes, Floats, doubles
+from voxtract.arrays import Complexes, Floats, doubles, padded
 from voxtract.kernel import kernel
 from voxtract.network.features import RATE
 
@@ -15,7 +15,7 @@ _REACH = RATE  # samples each side
 def against_usual_phase(samples: Floats, places: Floats, periods: Floats, trust: Floats) -> tuple[Floats, Floats]:
     """Each place's phase in the fundamental against trusted places nearby, and that sinusoid's share of the power."""
     margin = int(periods.max(initial=0)) + 2
-    fundamental = _fundamental(doubles(np.pad(samples, margin)), places + margin, doubles(periods))
+    fundamental = _fundamental(padded(samples, margin, margin), places + margin, doubles(periods))
     purity = np.abs(fundamental) ** 2
     direction = np.exp(1j * np.angle(fundamental))
     total = np.r_[0, np.cumsum(direction * trust * (1.05 - purity))]

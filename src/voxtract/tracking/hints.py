@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from voxtract.arrays import Floats
+from voxtract.dsp.grids import interpolate
 from voxtract.network.listener import Heard
 from voxtract.network.outputs import FORMANT_BINS, FORMANT_SCALES
 from voxtract.phones.resonances import REFERENCE_TRACT_CM
@@ -38,12 +39,13 @@ def ranges(tract_length: float | None, near: Sequence[float | None]) -> Floats:
 def confine(heard: Heard, limits: Floats) -> Heard:
     """Where the network's choice is ruled out, a peak that it took for another formant comes next."""
     bins, confined = np.arange(FORMANT_BINS, dtype=float), np.empty_like(heard.formants)
+    below = np.pad(heard.formants.cumsum(2), ((0, 0), (0, 0), (1, 0))).transpose(1, 2, 0)  # at each bin's edge
     for n, (scale, (low, high)) in enumerate(zip(FORMANT_SCALES, limits, strict=True)):
         odds = heard.formants[:, n] + _ANYWHERE
         for other, theirs in enumerate(FORMANT_SCALES):
             if other != n:
-                overlap = np.maximum(1 - np.abs(scale.position(theirs.hertz(bins))[:, None] - bins), 0)
-                odds += _OTHER_LABEL * heard.formants[:, other] @ overlap.astype(np.float32)
+                edges = theirs.position(scale.hertz(np.arange(FORMANT_BINS + 1) - 0.5)) + 0.5
+                odds += _OTHER_LABEL * np.diff(interpolate(below[other], edges), axis=0).T
         first, last = np.clip(np.round(scale.position(np.array((low, high)))), 0, FORMANT_BINS - 1)
         odds *= (bins >= min(first, last)) & (bins <= max(first, last))
         confined[:, n] = odds / odds.sum(1, keepdims=True)

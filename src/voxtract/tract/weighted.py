@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voxtract.arrays import Complexes, Floats, Ints, doubles
+from voxtract.arrays import Complexes, Floats, Ints, padded
 from voxtract.dsp.cholesky import factorise, solve_lower, solve_upper
 from voxtract.dsp.prediction import dot
 from voxtract.kernel import kernel
@@ -40,7 +40,7 @@ def fit(samples: Floats, weights: Floats, centres: Ints, reaches: Ints, order: i
     The inner half of the window counts twice. Time grows with the number of steps in `weights`.
     """
     margin = int(reaches.max(initial=0)) + order + 2
-    samples, weights = (doubles(np.pad(values, margin)) for values in (samples, weights))
+    samples, weights = (padded(values, margin, margin) for values in (samples, weights))
     return Fits(*_fit(samples, weights, (centres + margin).astype(np.int64), reaches.astype(np.int64), order))
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voxtract.arrays import Floats, Ints, doubles
+from voxtract.arrays import Floats, Ints, doubles, padded
 from voxtract.kernel import kernel
 from voxtract.network.features import HOP, RATE
 from voxtract.tracking.tracks import Tracks
@@ -34,7 +34,7 @@ def tilts(samples: Floats, f0: Floats, tracks: Tracks) -> Tilts:
     hertz = f0 * np.hstack([np.tile((1, 2, 4), (len(f0), 1)), below, below + 1])
     margin = int(_PERIODS * RATE / f0.min(initial=RATE)) + 2
     levels = _levels(
-        doubles(np.pad(samples, margin)), voiced * HOP + margin, doubles(RATE / f0[:, 0]), doubles(hertz / RATE)
+        padded(samples, margin, margin), voiced * HOP + margin, doubles(RATE / f0[:, 0]), doubles(hertz / RATE)
     )
     levels = 20 * np.log10(levels + 1e-15)
     upper = levels[:, 5:] > levels[:, 3:5]  # A1 and A3 are the stronger harmonic beside the formant

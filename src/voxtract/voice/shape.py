@@ -34,11 +34,7 @@ def pulse_shapes(flow: Flow, marks: Floats, periods: Floats) -> Shapes:
     starts, lengths = (marks + _PAST_CLOSURE * periods)[whole] * RATE, periods[whole] * RATE
     # The running sum at sample n is the flow at n + 1/2.
     cycles = _standard_cycles(np.cumsum(flow.derivative), starts - 0.5, lengths)
-    templates, parameters = _templates()
-    best = np.vstack(
-        [np.empty((0, 4)), *(_blend(cycles[k : k + 64] @ templates.T, parameters) for k in range(0, len(cycles), 64))]
-    )
-    open_quotient, skew, ra, fit = best.T
+    open_quotient, skew, ra, fit = _blend(cycles, *_templates()).T
     rk, rg = 1 / skew - 1, 1 / (2 * skew * open_quotient)
     rd = (0.5 + 1.2 * rk) * (rk / (4 * rg) + ra) / 0.11  # Fant (1995)
     out = np.full((6, len(marks)), np.nan)
@@ -57,7 +53,7 @@ def _standard_cycles(flow: Floats, starts: Floats, lengths: Floats) -> Floats:
 
 @functools.cache
 def _templates() -> tuple[Floats, Floats]:
-    """Standard cycles of LF pulses, and the open quotient, skew and return quotient of each."""
+    """Standard cycles of LF pulses, as columns, and the open quotient, skew and return quotient of each."""
     grid = itertools.product(
         np.arange(0.2, 0.96, 0.05), np.arange(0.56, 0.9, 0.055), (0.002, 0.01, 0.02, 0.035, 0.055, 0.08, 0.12)
     )
@@ -67,20 +63,32 @@ def _templates() -> tuple[Floats, Floats]:
     pulses = Pulses(closures, np.full(count, float(period)), np.ones(count), *np.repeat(shapes, 4, 0).T)
     flow = excitation(pulses, period * (count + 1), 1).flow
     starts = np.concatenate([closures[1::4] + period * (_PAST_CLOSURE + shift) for shift in _SHIFTS])
-    return _standard_cycles(flow, starts, np.full(len(starts), period)), singles(np.tile(shapes, (len(_SHIFTS), 1)).T)
+    cycles = _standard_cycles(flow, starts, np.full(len(starts), period))
+    return singles(cycles.T), singles(np.tile(shapes, (len(_SHIFTS), 1)).T)
 
 
 @kernel
-def _blend(correlations: Floats, parameters: Floats) -> Floats:
-    """The templates' parameters weighted by likelihood, which fills the gaps in their grid; then the best fit."""
-    out = np.empty((len(correlations), 4))
-    for k in range(len(correlations)):
-        row, best = correlations[k], 0.0
+def _blend(cycles: Floats, templates: Floats, parameters: Floats) -> Floats:
+    """The templates' parameters weighted by likelihood, which fills the gaps in their grid; then the best fit.
+
+    The correlations are not a matrix product, since BLAS's own threads would fight ours for the cores.
+    """
+    out, row = np.empty((len(cycles), 4)), np.empty(templates.shape[1], np.float32)
+    for k in range(len(cycles)):
+        row[:], best = 0, 0.0
+        for i in range(0, _POINTS, 4):
+            a, b, c, d = cycles[k, i], cycles[k, i + 1], cycles[k, i + 2], cycles[k, i + 3]
+            for j in range(len(row)):
+                row[j] += (
+                    a * templates[i, j] + b * templates[i + 1, j] + c * templates[i + 2, j] + d * templates[i + 3, j]
+                )
         for value in row:
             best = value if value > best else best
         total = first = second = third = 0.0
         for j in range(len(row)):
-            weight = ((1.0001 - best) / (1.0001 - row[j])) ** 12
+            ratio = (1.0001 - best) / (1.0001 - row[j])
+            cube = ratio * ratio * ratio
+            weight = (cube * cube) * (cube * cube)
             total += weight
             first += weight * parameters[0, j]
             second += weight * parameters[1, j]
