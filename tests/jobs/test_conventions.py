@@ -41,12 +41,13 @@ def test_gain_and_offset_do_not_matter(job, speech):
 
 @JOBS
 def test_blocks_leave_no_seam_and_threads_no_trace(job, long_speech, monkeypatch):
-    in_blocks = table(job, long_speech, jobs=1)
+    in_blocks, seam = table(job, long_speech, jobs=1), blocks.BLOCK_SECONDS
+    assert long_speech.duration > seam + 5
     assert_frame_equal(table(job, long_speech, jobs=3), in_blocks, check_exact=True)
     monkeypatch.setattr(blocks, "BLOCK_SECONDS", 1000)
     whole = table(job, long_speech)
     assert_alike(whole, in_blocks)
-    assert_alike(*(frame.filter((frame["time"] - 40).abs() < 0.5) for frame in (whole, in_blocks)))
+    assert_alike(*(frame.filter((frame["time"] - seam).abs() < 0.5) for frame in (whole, in_blocks)))
 
 
 @JOBS

@@ -10,7 +10,7 @@ from voxtract.arrays import Floats
 from voxtract.sound import Recording
 
 # Whole seconds, so that blocks share one grid at every sampling rate.
-BLOCK_SECONDS = 40
+BLOCK_SECONDS = 35
 MARGIN_SECONDS = 2  # further than any analysis looks
 _MOST_VALUES = 1 << 24  # held at once; more channels than fit are read in another pass
 _SLACK = 1e-7  # of a step: a time that rounding puts just past a limit is on it
