@@ -35,6 +35,21 @@ def test_a_fixed_filter_is_found_between_the_harmonics(f0):
     np.testing.assert_allclose(np.median(result.bandwidth[10:-10], 0)[:3], widths[:3], rtol=0.5)
 
 
+def test_the_unbiased_method_is_not_drawn_toward_harmonics():
+    pulls = {"unbiased": [], "lpc": []}
+    for seed in range(12):
+        speech = vowels(replace(CHILD, pitch=200 + 10 * seed, breath=0.03, glottal_damping=100), "ɪɛæʌo", seed=seed)
+        for method, values in pulls.items():
+            result = voxtract.formants(sound(speech, 1e-3), method=method)
+            found, truth = (
+                np.cos(2 * np.pi * f[:, 0] / speech.f0(result.time))
+                for f in (result.frequency, speech.frequency(result.time))
+            )
+            values.append(np.nanmean(found - truth))
+    assert abs(np.mean(pulls["unbiased"])) < 0.15
+    assert np.mean(pulls["lpc"]) > 0.3
+
+
 def test_the_classical_tracker_finds_a_mans_formants():
     speech = vowels()
     result = voxtract.formants(sound(speech), method="lpc", ceiling=5000)

@@ -64,7 +64,7 @@ main.command_class = _Command
 
 @main.command()
 @arguments.table
-@arguments.method(FORMANT_METHODS, "lpc is the classical tracker.")
+@arguments.method(FORMANT_METHODS, "unbiased has no pull toward harmonics; lpc is the classical tracker.")
 @arguments.step
 @arguments.hints
 @arguments.hertz("--ceiling", f"For lpc: five formants lie under it.  [default: {LPC_CEILING:g}]")

@@ -70,7 +70,8 @@ def formants(
 
     Args:
         inputs: A file, a folder, a `Sound`, or a list of them.
-        method: "auto", or "lpc" for the classical tracker, which gives no error bars.
+        method: "auto"; "unbiased", whose F1 has no pull toward harmonics and so agrees less with LPC measurements;
+            or "lpc" for the classical tracker, which gives no error bars.
         step: Seconds between rows. Row k lies at k * step from the start of the file.
         tract_length: A hint in cm: about 17.5 for a man, 15 for a woman, 13 for a child.
         near: A hint: rough F1, F2, ... in Hz, with None for a formant that needs none.
@@ -104,7 +105,7 @@ def best_tracks(analysis: Analysis, options: FormantOptions) -> Tracks:
         tracks = track_lpc(analysis.samples, options.ceiling or LPC_CEILING, nyquist)
     else:
         clipped = clipped_share(analysis.block.samples, analysis.block.rate, np.arange(len(heard.speech)) * STEP)
-        tracks = allow_for_clipping(track(analysis.whitened, heard, SHIPPED), clipped)
+        tracks = allow_for_clipping(track(analysis.whitened, heard, SHIPPED, options.method == "unbiased"), clipped)
     return tracks._replace(observed=tracks.observed & (tracks.frequency < nyquist)).without_pauses(
         heard.speech > 0.5, heard.observed.max(1) > 0.5
     )

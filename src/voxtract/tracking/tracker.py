@@ -15,11 +15,12 @@ from voxtract.tracking.tracks import Tracks
 LEAST_GAP = 60.0  # Hz between neighbouring formants
 
 
-def track(whitened: Whitened, heard: Heard, weights: Weights) -> Tracks:
-    """F1..F4 in every frame, pauses included."""
+def track(whitened: Whitened, heard: Heard, weights: Weights, unbiased: bool = False) -> Tracks:
+    """F1..F4 in every frame, pauses included. If `unbiased`, the allowance only widens the bars."""
     evidence = gather(whitened, heard)
-    tracks = allow_for_real_speech(smoothed(evidence, weights), evidence)
-    return tracks._replace(frequency=in_order(tracks.frequency, tracks.sd**2))
+    own = smoothed(evidence, weights)
+    tracks = allow_for_real_speech(own, evidence)
+    return tracks._replace(frequency=in_order(own.frequency if unbiased else tracks.frequency, tracks.sd**2))
 
 
 def smoothed(evidence: Evidence, weights: Weights) -> Tracks:
