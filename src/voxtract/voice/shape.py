@@ -83,7 +83,7 @@ def _blend(cycles: Floats, templates: Floats, parameters: Floats) -> Floats:
                     a * templates[i, j] + b * templates[i + 1, j] + c * templates[i + 2, j] + d * templates[i + 3, j]
                 )
         for value in row:
-            best = value if value > best else best
+            best = max(best, float(value))
         total = first = second = third = 0.0
         for j in range(len(row)):
             ratio = (1.0001 - best) / (1.0001 - row[j])
