@@ -42,7 +42,7 @@ if __name__ == "__main__":
     for found in find([Path(sys.argv[1])]):
         sound = voxtract.read(found.path)
         evidence, values = estimates(condition(sound.samples, sound.rate, RATE))
-        pulls.append(np.cos(2 * np.pi * values[:, 0] / evidence.f0[:, None])[evidence.f0 > 180])
+        pulls.append(np.cos(2 * np.pi * values[:, 0] / evidence.heard.f0[:, None])[evidence.heard.f0 > 180])
     for seed in range(900_000_000, 900_000_400):
         samples, truth, *_ = simulated(seed)
         errors.append(np.abs(estimates(samples)[1] - truth["frequency"][:, :3, None])[truth["f0"] < 350])

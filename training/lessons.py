@@ -47,7 +47,7 @@ def for_referee(weights: Weights, seed: int) -> np.ndarray:
 def for_marker(weights: Weights, seed: int) -> np.ndarray:
     samples, _, _, closures = simulated(seed)
     heard = listen(samples, weights)
-    inputs = marker_features(samples, whiten(samples).residual, heard.f0(), heard.voicing)
+    inputs = marker_features(samples, whiten(samples).residual, heard.f0, heard.voicing)
     out, density = np.empty(len(inputs), _MARKER), np.zeros(len(inputs) * CELLS)
     cells = np.asarray(closures) * RATE / CELL
     cells = cells[cells < len(density) - 1]

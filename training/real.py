@@ -72,7 +72,7 @@ def _vote(samples: Floats, speed: float, weights: Weights) -> np.ndarray:
     vote["frequency"], vote["bandwidth"], vote["doubt"] = tracks[:3]
     vote["observed"], vote["f0"], vote["voicing"], vote["speech"] = (
         heard.observed,
-        heard.f0(),
+        heard.f0,
         heard.voicing,
         heard.speech,
     )

@@ -25,7 +25,7 @@ def test_labels_of_real_speech_follow_its_speed(speech, tmp_path):
     assert np.abs(example.truth["frequency"] - speech.frequency(times))[inside(speech, times)].mean() < 15
     for seed in range(4):
         samples, truth, *_ = real.degraded([example], seed)
-        assert np.median((listen(samples, SHIPPED).f0() / truth["f0"])[truth["voicing"] > 0.9]) == pytest.approx(
+        assert np.median((listen(samples, SHIPPED).f0 / truth["f0"])[truth["voicing"] > 0.9]) == pytest.approx(
             1, abs=0.01
         )
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from voxtract.errors import UsageError
 from voxtract.formats.audio import READABLE, UNDECODED
+from voxtract.formats.output import real
 
 _EGG_NAME = re.compile(r"(\.egg|[._]EGG)\.\w+$|\.(egg|lar|EGG|LAR)$")
 
@@ -38,11 +39,6 @@ def find(inputs: Iterable[Path], output: Path | None = None) -> list[Found]:
     refuse_overwriting([output] if output else [], found)
     refuse_collisions(found.values(), lambda name: name)
     return list(found.values())
-
-
-def real(path: Path) -> Path:
-    """As `Path.resolve`, which fails on a loop of links."""
-    return Path(os.path.realpath(path))
 
 
 def refuse_overwriting(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:

@@ -10,10 +10,15 @@ from typing import BinaryIO
 from voxtract.errors import OutputError
 
 
+def real(path: Path) -> Path:
+    """As `Path.resolve`, which fails on a loop of links."""
+    return Path(os.path.realpath(path))
+
+
 @contextmanager
 def written_whole(path: Path) -> Iterator[BinaryIO]:
     """A new file that takes the place of `path` only if the block ends without an error."""
-    target = Path(os.path.realpath(path))  # a link keeps pointing at the result
+    target = real(path)  # a link keeps pointing at the result
     draft = target.with_name(f".voxtract-{secrets.token_hex(6)}.part")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)

@@ -54,11 +54,8 @@ class Analysis:
 
     @_once
     def glottis(self) -> glottis.Glottis:
-        marks, egg = (
-            speech_marks(self.samples, self.whitened.residual, self.heard, self.contour, SHIPPED),
-            self.block.egg,
-        )
-        if egg is None:
+        marks = speech_marks(self.samples, self.whitened.residual, self.heard, self.contour, SHIPPED)
+        if (egg := self.block.egg) is None:
             return glottis.from_speech(marks)
         signal = condition(egg.samples, egg.rate, RATE)[: len(self.samples)] if len(egg.samples) else np.zeros(1)
         return glottis.with_egg(marks, np.pad(signal, (0, len(self.samples) - len(signal))), self.heard)

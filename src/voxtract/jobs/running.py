@@ -107,10 +107,6 @@ def sources(inputs: Inputs) -> Sequence[Found | Sound]:
 
 def _plain(value: Any) -> Any:
     """As JSON can hold it."""
-    return (
-        value.name
-        if isinstance(value, Sound)
-        else os.fspath(value)
-        if isinstance(value, os.PathLike)
-        else np.asarray(value).tolist()
-    )
+    if isinstance(value, Sound):
+        return value.name
+    return os.fspath(value) if isinstance(value, os.PathLike) else np.asarray(value).tolist()

@@ -12,10 +12,11 @@ from voxtract.network.weights import Weights
 
 @dataclass(frozen=True)
 class Heard:
-    """One row per frame. All but the bandwidths are probabilities."""
+    """One row per frame. All but F0 and the bandwidths are probabilities."""
 
     formants: Floats  # (frames, 4, bins) over FORMANT_SCALES
     pitch: Floats  # (frames, bins) over PITCH_SCALE
+    f0: Floats  # in Hz, read from `pitch`
     bandwidth: Floats
     log_bandwidth_sd: Floats
     voicing: Floats
@@ -29,13 +30,11 @@ class Heard:
         )
         return np.stack(frequency, 1), np.stack(spread, 1)
 
-    def f0(self) -> Floats:
-        return PITCH_SCALE.read(self.pitch)[0]
-
 
 def listen(samples: Floats, weights: Weights, tract_length: float | None = None) -> Heard:
     """`samples` are float32 at the network's rate."""
     inputs = features(samples, tract_length)
     formants, pitch, bandwidths, flags = weights.run("listener", inputs)
     flags[inputs[:, LEVEL] < -2] = 0  # 90 dB down, or digital silence
-    return Heard(formants, pitch, bandwidths[:, :4], bandwidths[:, 4:], flags[:, 0], flags[:, 1], flags[:, 2:])
+    f0, _ = PITCH_SCALE.read(pitch)
+    return Heard(formants, pitch, f0, bandwidths[:, :4], bandwidths[:, 4:], flags[:, 0], flags[:, 1], flags[:, 2:])

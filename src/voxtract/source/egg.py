@@ -109,9 +109,8 @@ def _clarity(peaks: Ints, heights: Floats, closest: Floats, signal: Floats) -> F
         for direction in (-1, 1):
             j = i + direction
             while out[i] >= 0 and 0 <= j < len(peaks) and out[j] < 0 and abs(peaks[j] - peaks[i]) < HOP:
-                rival = max(
-                    rival, heights[j] if abs(peaks[j] - peaks[i]) > 0.5 * closest[i] else 0.0
-                )  # a split peak is no rival
+                if abs(peaks[j] - peaks[i]) > 0.5 * closest[i]:  # a split peak is no rival
+                    rival = max(rival, heights[j])
                 j += direction
         out[i] = max(1 - rival / heights[i], 0.0) if out[i] >= 0 else -1
     return out

@@ -37,7 +37,7 @@ def from_speech(marks: Floats) -> Glottis:
 
 def with_egg(speech_marks: Floats, egg: Floats, heard: Heard) -> Glottis:
     """The EGG's closures wherever it is good, and the speech's elsewhere."""
-    signal, f0 = contact(egg, heard.voicing), heard.f0()
+    signal, f0 = contact(egg, heard.voicing), heard.f0
     marks = egg_marks(signal.signal, f0, heard.voicing)
     best = _aligned(speech_marks, marks, contact_quotients(signal.signal, marks))
     if _share(best) < _AMPLE_SHARE:

@@ -36,7 +36,7 @@ _PERSISTENCE = 0.9999
 
 def speech_marks(samples: Floats, residual: Floats, heard: Heard, contour: Contour, weights: Weights) -> Floats:
     """Times in seconds."""
-    f0 = heard.f0()
+    f0 = heard.f0
     density = closure_density(samples, residual, f0, heard.voicing, weights)
     places, mass, variance = _candidates(doubles(density), gaussian(density, 1.0), doubles(RATE / f0))
     prior = _VOICING_GAIN * heard.voicing - _PITCHLESS_COST * (1 - sliding_max(contour.voicing, _PITCH_REACH))

@@ -112,7 +112,6 @@ def with_cycles(contour: Contour, marks: Floats, periods: Floats, floor: float, 
         return contour
     cycle = np.searchsorted(marks, times, "right") - 1
     f0 = 1 / np.interp(times, (marks + periods / 2)[whole], periods[whole])
-    inside = (
-        whole[cycle] & (f0 >= floor) & (f0 <= ceiling)
-    )  # before the first mark is the last one, which is never whole
+    # Before the first mark `cycle` is -1, the last one, which is never whole.
+    inside = whole[cycle] & (f0 >= floor) & (f0 <= ceiling)
     return Contour(np.where(inside, f0, contour.f0), inside * 1.0)

@@ -26,7 +26,6 @@ class Evidence:
     """The network's estimates are (frames, 4); the fits' are (frames, 4, FITS), plain then source-aware, or NaN."""
 
     heard: Heard
-    f0: Floats
     expected: Floats
     expected_sd: Floats
     frequency: Floats
@@ -38,9 +37,9 @@ class Evidence:
 
 
 def gather(whitened: Whitened, heard: Heard) -> Evidence:
-    f0, (expected, expected_sd) = heard.f0(), heard.frequencies()
+    expected, expected_sd = heard.frequencies()
     emphasised, plain, residual = whitened
-    periods = RATE / f0
+    periods = RATE / heard.f0
     marks = closures(residual, np.where(heard.voicing > 0.3, periods, np.nan), HOP)
     local_periods = periods[(marks + HOP // 2) // HOP]
     weights = weighted.closure_weights(len(residual), marks, local_periods, _BEFORE_CLOSURE, _AFTER_CLOSURE)
@@ -51,13 +50,11 @@ def gather(whitened: Whitened, heard: Heard) -> Evidence:
     plain_match, aware_match = (
         _match(a, expected[frames], expected_sd[frames]) for a in (plain[frames], fits.polynomials)
     )
-    poles, crowding = (
-        np.dstack([plain_match.poles, aware_match.poles]),
-        np.dstack([plain_match.crowding, aware_match.crowding]),
-    )
+    poles = np.dstack([plain_match.poles, aware_match.poles])
+    crowding = np.dstack([plain_match.crowding, aware_match.crowding])
     fit_sd = weighted.pole_spread(fits, aware_match.poles) * RATE / (2 * np.pi)
     found = (*resonances(poles, RATE), crowding, fit_sd, fits.error, aware_match.passed_over)
-    return Evidence(heard, f0, expected, expected_sd, *(_scatter(values, frames, len(f0)) for values in found))
+    return Evidence(heard, expected, expected_sd, *(_scatter(values, frames, len(periods)) for values in found))
 
 
 class _Match(NamedTuple):

@@ -51,7 +51,7 @@ def sources(evidence: Evidence) -> Sources:
 def cues(evidence: Evidence) -> Floats:
     """The referee's input, (4, frames, CUES): each formant is judged by itself. What is missing is 0."""
     heard, expected, sd = evidence.heard, evidence.expected.astype(np.float32), evidence.expected_sd.astype(np.float32)
-    f0 = evidence.f0[:, None].astype(np.float32)
+    f0 = heard.f0[:, None].astype(np.float32)
     frequency, bandwidth = evidence.frequency.astype(np.float32), evidence.bandwidth.astype(np.float32)
     harmonic = 2 * np.pi * expected / f0
     rows = [

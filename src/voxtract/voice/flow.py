@@ -33,7 +33,7 @@ class Flow(NamedTuple):
 
 def glottal_flow(samples: Floats, whitened: Whitened, heard: Heard, marks: Floats) -> Flow:
     """Undo a filter that is fitted mostly while the glottis is shut (quasi-closed-phase analysis)."""
-    periods = RATE / heard.f0()
+    periods = RATE / heard.f0
     local = interpolate(periods, marks * RATE / HOP)
     weights = weighted.closure_weights(len(samples), marks * RATE, local, _BEFORE_CLOSURE, _AFTER_CLOSURE)
     voiced = np.flatnonzero(np.convolve(np.pad(heard.voicing > 0.1, 2), np.ones(5), "valid"))
