@@ -7,11 +7,11 @@ from torch.nn import functional
 
 from training.optimiser import reduced_precision
 from voxtract.network.features import FEATURES
+from voxtract.network.listener import TRUNK
 from voxtract.network.outputs import FORMANT_BINS, FORMANT_SCALES, PITCH_SCALE, TARGET_BLUR
 
-WIDTH = 192
 HEADS = {"formants": 4 * FORMANT_BINS, "pitch": PITCH_SCALE.bins, "bandwidths": 8, "flags": 6}
-_TYPICAL_LOG_BANDWIDTH = 4.8
+_TYPICAL_LOG_BANDTRUNK = 4.8
 
 
 def delayed(values: Tensor, frames: int) -> Tensor:
@@ -47,28 +47,28 @@ class Block(nn.Module):
 
 
 class Listener(nn.Module):
-    inputs, outputs = (100, FEATURES), tuple(HEADS)
+    inputs, outputs = (100, FEATURES), (*HEADS, "trunk")
 
     def __init__(self) -> None:
         super().__init__()
-        self.entry = nn.Sequential(nn.Linear(FEATURES, 320), nn.ReLU(), nn.Linear(320, WIDTH))
-        self.blocks = nn.Sequential(*(Block(WIDTH, offsets) for offsets in ((1,), (2, 4), (7, 14), (), (3, 6), (1, 2))))
-        self.norm, self.heads = nn.LayerNorm(WIDTH), nn.Linear(WIDTH, sum(HEADS.values()))
+        self.entry = nn.Sequential(nn.Linear(FEATURES, 320), nn.ReLU(), nn.Linear(320, TRUNK))
+        self.blocks = nn.Sequential(*(Block(TRUNK, offsets) for offsets in ((1,), (2, 4), (7, 14), (), (3, 6), (1, 2))))
+        self.norm, self.heads = nn.LayerNorm(TRUNK), nn.Linear(TRUNK, sum(HEADS.values()))
 
     def raw(self, features: Tensor) -> tuple[Tensor, ...]:
-        outputs = self.heads(self.norm(self.blocks(self.entry(features)))).float()
-        formants, pitch, bandwidths, flags = outputs.split(list(HEADS.values()), -1)
-        return formants.reshape(*flags.shape[:-1], 4, FORMANT_BINS), pitch, bandwidths, flags
+        trunk = self.norm(self.blocks(self.entry(features)))
+        formants, pitch, bandwidths, flags = self.heads(trunk).float().split(list(HEADS.values()), -1)
+        return formants.reshape(*flags.shape[:-1], 4, FORMANT_BINS), pitch, bandwidths, flags, trunk
 
     def forward(self, features: Tensor) -> tuple[Tensor, ...]:
         """Probabilities over the scales; B1..B4 in Hz, then their relative sd; voicing, speech and F1..F4 observed."""
-        formants, pitch, bandwidths, flags = self.raw(features)
-        offset = torch.tensor([_TYPICAL_LOG_BANDWIDTH] * 4 + [np.log(np.sqrt(2))] * 4, dtype=torch.float32)
-        return formants.softmax(-1), pitch.softmax(-1), (bandwidths + offset).exp(), flags.sigmoid()
+        formants, pitch, bandwidths, flags, trunk = self.raw(features)
+        offset = torch.tensor([_TYPICAL_LOG_BANDTRUNK] * 4 + [np.log(np.sqrt(2))] * 4, dtype=torch.float32)
+        return formants.softmax(-1), pitch.softmax(-1), (bandwidths + offset).exp(), flags.sigmoid(), trunk
 
     def loss(self, batch: np.ndarray) -> Tensor:
         with reduced_precision():
-            formants, pitch, bandwidths, flags = self.raw(torch.from_numpy(batch["features"].copy()).float())
+            formants, pitch, bandwidths, flags, _ = self.raw(torch.from_numpy(batch["features"].copy()).float())
         truth = batch["truth"]
         known = {name: torch.from_numpy(truth[name].copy()) for name in truth.dtype.names}
         centre, upper = (
@@ -78,7 +78,7 @@ class Listener(nn.Module):
         blur = np.hypot(TARGET_BLUR, upper - centre)
         formant_loss = _cross_entropy(formants, centre, blur) @ torch.tensor((1, 1, 1, 0.6)) * known["weight"]
         pitch_loss = _cross_entropy(pitch, PITCH_SCALE.position(truth["f0"]), np.array(TARGET_BLUR)) * known["voicing"]
-        error = (bandwidths[..., :4] + _TYPICAL_LOG_BANDWIDTH - known["bandwidth"].log()).abs()
+        error = (bandwidths[..., :4] + _TYPICAL_LOG_BANDTRUNK - known["bandwidth"].log()).abs()
         bandwidth_loss = (error * (-bandwidths[..., 4:]).exp() + bandwidths[..., 4:]).mean(-1) * known["weight"]
         answers = torch.cat([known["voicing"][..., None], known["speech"][..., None], known["observed"]], -1)
         flag_loss = functional.binary_cross_entropy_with_logits(flags, answers, reduction="none")

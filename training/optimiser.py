@@ -11,8 +11,8 @@ from torch import Tensor, nn
 _BFLOAT16 = torch.cpu._is_avx512_bf16_supported()
 
 
-def reduced_precision() -> torch.autocast:
-    return torch.autocast("cpu", enabled=_BFLOAT16)
+def reduced_precision(wanted: bool = True) -> torch.autocast:
+    return torch.autocast("cpu", enabled=_BFLOAT16 and wanted)
 
 
 class Optimiser:
@@ -46,7 +46,7 @@ def export(model: nn.Module, path: Path) -> None:
         )
     network = onnx.load(path)
     for tensor in network.graph.initializer:
-        if len(tensor.dims) == 2:
+        if len(tensor.dims) >= 2:
             name, half = tensor.name, onnx.numpy_helper.to_array(tensor).astype("float16")
             tensor.CopyFrom(onnx.numpy_helper.from_array(half, f"{name}.half"))
             network.graph.node.insert(

@@ -7,7 +7,8 @@ from pathlib import Path
 import torch
 from torch import nn
 
-from training import lessons, real
+from training import labelled, lessons, real
+from training.classifier import Classifier
 from training.fitting import Schedule, fit
 from training.listener import Listener
 from training.marker import Marker
@@ -22,6 +23,7 @@ SIMULATED = Schedule(steps=7000, rate=5e-3, frames=8192, lengths=_LENGTHS, fresh
 WITH_REAL = replace(SIMULATED, steps=12500, rate=3e-3)
 REFEREE = Schedule(steps=2000, rate=6e-3, frames=3072, lengths=(32,), fresh=2, capacity=4000)
 MARKER = Schedule(steps=5000, rate=6e-3, frames=12288, lengths=(192,), fresh=2, capacity=2500)
+CLASSIFIER = Schedule(steps=12000, rate=4e-3, frames=6144, lengths=(48, 96, 96, 192), fresh=2, capacity=8000)
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,10 @@ def train(speech: Path, work: Path, seed: int, fraction: float) -> Path:
     run.stage(2, referee, partial(lessons.for_referee, Weights(teacher)), replace(REFEREE, steps=1000), teacher)
     weights = Weights(teacher)
     run.stage(3, marker, partial(lessons.for_marker, weights), MARKER, final)
-    labelled = [real.label(recording.path, weights) for recording in recordings]
-    run.stage(4, listener, partial(lessons.for_listener, labelled), WITH_REAL, final)
+    taught = [real.label(recording.path, weights) for recording in recordings]
+    run.stage(4, listener, partial(lessons.for_listener, taught), WITH_REAL, final)
     run.stage(5, referee, partial(lessons.for_referee, Weights(final)), REFEREE, final)
+    aligned = [labelled.aligned(recording.path) for recording in recordings]
+    torch.manual_seed(seed)
+    run.stage(6, Classifier(), partial(labelled.for_classifier, aligned, Weights(final)), CLASSIFIER, final)
     return final

@@ -16,9 +16,17 @@ class InputError(VoxtractError):
         return f"{self.name}: {self.cause}"
 
 
+class RefusalError(VoxtractError):
+    """What was asked cannot be done with the recording at hand. The runner makes it an `InputError` of that name."""
+
+
 class UsageError(VoxtractError):
     """The call itself is wrong, so nothing is done."""
 
 
 class OutputError(VoxtractError):
     """A result could not be written."""
+
+
+class VoxtractWarning(UserWarning):
+    """Something that the user should know of a result."""

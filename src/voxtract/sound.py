@@ -1,5 +1,8 @@
 """Recordings: in memory, or anything else that can be read a piece at a time."""
 
+import base64
+import html
+import io
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Protocol
@@ -11,7 +14,8 @@ from voxtract.arrays import Floats
 from voxtract.errors import InputError
 
 LOWEST_RATE, LOWEST_SPEECH_RATE, HIGHEST_RATE = 1000, 8000, 192000  # an EGG may be slower than speech
-_CHUNK_VALUES = 1 << 18
+MOST_CHANNELS, LONGEST_SECONDS = 256, 48 * 3600
+_CHUNK_VALUES, _NOTEBOOK_SECONDS = 1 << 18, 120
 
 
 class Recording(Protocol):
@@ -46,7 +50,7 @@ class Sound:
             raise InputError(name, f"samples must be real numbers on one or two axes, not {given.dtype} {given.shape}")
         if given.ndim == 2 and given.shape[1] > max(len(given), 8) and len(given):
             raise InputError(name, f"samples must be (samples, channels), not {given.shape}: transpose them")
-        check_shape(name, rate, given.size)
+        check_shape(name, rate, len(given) * bool(given.size), given.shape[1] if given.ndim == 2 else 1)
         with np.errstate(over="ignore"):
             values = given.astype(np.float32, order="C")
         if given.dtype.kind in "iu" and given.itemsize <= 4:
@@ -68,22 +72,67 @@ class Sound:
     def duration(self) -> float:
         return self.length / self.rate
 
+    def _repr_html_(self) -> str:
+        """A notebook shows a player."""
+        shown = self.samples[: _NOTEBOOK_SECONDS * self.rate]
+        cut = f", of which the first {_NOTEBOOK_SECONDS} s play here" * (len(shown) < self.length)
+        caption = html.escape(f"{self.name}: {self.duration:.2f} s at {self.rate} Hz{cut}")
+        return f'<figure><audio controls src="{wav_url(shown, self.rate)}"></audio><figcaption>{caption}</figcaption></figure>'
+
     def chunks(self, start: int, stop: int) -> Iterator[Floats]:
         size, columns = chunk_length(self.channels), self.samples.reshape(self.length, -1)[:stop]
         return (columns[first : first + size] for first in range(start, stop, size))
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """`length` samples of a recording, from its sample `first`."""
+
+    whole: Recording
+    first: int
+    length: int
+
+    @property
+    def name(self) -> str:
+        return self.whole.name
+
+    @property
+    def rate(self) -> int:
+        return self.whole.rate
+
+    @property
+    def channels(self) -> int:
+        return self.whole.channels
+
+    def chunks(self, start: int, stop: int) -> Iterator[Floats]:
+        return self.whole.chunks(self.first + start, self.first + stop)
+
+
+def wav_url(samples: Floats, rate: int) -> str:
+    """A 16-bit WAV file as a data URL, scaled down if it would clip."""
+    import soundfile
+
+    content = io.BytesIO()
+    soundfile.write(content, samples / max(float(np.abs(samples).max()), 1), rate, "PCM_16", format="WAV")
+    return "data:audio/wav;base64," + base64.b64encode(content.getbuffer()).decode()
 
 
 def chunk_length(channels: int) -> int:
     return max(_CHUNK_VALUES // channels, 1)
 
 
-def check_shape(name: str, rate: float, length: int) -> None:
+def check_shape(name: str, rate: float, length: int, channels: int) -> None:
     if not (LOWEST_RATE <= rate <= HIGHEST_RATE and rate == int(rate)):
         raise InputError(
             name, f"the sampling rate is {rate} Hz, not a whole number from {LOWEST_RATE} to {HIGHEST_RATE}"
         )
     if length == 0:
         raise InputError(name, "the recording is empty: it holds no samples")
+    if channels > MOST_CHANNELS:
+        raise InputError(name, f"it has {channels} channels, and the limit is {MOST_CHANNELS}")
+    if length > LONGEST_SECONDS * rate:
+        hours = f"{length / rate / 3600:.0f} hours, and the limit is {LONGEST_SECONDS // 3600}"
+        raise InputError(name, f"it states a length of {hours}: split it, or mend its header")
 
 
 def check_finite(name: str, samples: Floats, rate: float, start: int) -> None:

@@ -7,13 +7,15 @@ from typing import Any
 
 import click
 
-from voxtract.jobs.options import PITCH_LIMITS, STEP, Selection
+from voxtract.editing.changes import PITCH_SHAPES
+from voxtract.jobs.options import PITCH_LIMITS, PRAAT_KINDS, STEP, Running
 
 Command = Callable[..., Any]
+Decorator = Callable[[Command], Command]
 PATH = click.Path(path_type=Path, readable=False)
 
 
-def _together(*decorators: Callable[[Command], Command]) -> Callable[[Command], Command]:
+def together(*decorators: Decorator) -> Decorator:
     return lambda command: functools.reduce(lambda inner, decorate: decorate(inner), reversed(decorators), command)
 
 
@@ -24,24 +26,49 @@ def _rough_values(_context: click.Context, _option: click.Parameter, text: str |
         raise click.BadParameter(f"give Hz with commas between, such as 300,2300 or ,,1700; not '{text}'") from None
 
 
-def output(described: str, **settings: Any) -> Callable[[Command], Command]:
+def _number_or_text(_context: click.Context, _option: click.Parameter, text: str | None) -> float | str | None:
+    try:
+        return None if text is None else float(text)
+    except ValueError:
+        return text
+
+
+def output(described: str, **settings: Any) -> Decorator:
     return click.option("-o", "--output", type=PATH, help=described, **settings)
 
 
-def method(choices: tuple[str, ...], described: str) -> Callable[[Command], Command]:
-    return click.option("--method", type=click.Choice(choices), help=f"{described}  [default: {choices[0]}]")
+def choice(name: str, choices: tuple[str, ...], described: str) -> Decorator:
+    return click.option(name, type=click.Choice(choices), help=f"{described}  [default: {choices[0]}]")
 
 
-def hertz(name: str, described: str) -> Callable[[Command], Command]:
-    return click.option(name, type=float, metavar="HZ", help=described)
+def number(name: str, unit: str, described: str, kind: type = float) -> Decorator:
+    return click.option(name, type=kind, metavar=unit, help=described)
 
 
-table = output("A .csv, .tsv or .parquet file.  [default: CSV on standard output]")
-step = click.option("--step", type=float, metavar="SECONDS", help=f"Time between rows.  [default: {STEP}]")
-hints = _together(
-    click.option(
-        "--tract-length", type=float, metavar="CM", help="A hint: about 17.5 for a man, 15 for a woman, 13 for a child."
-    ),
+def path(name: str, described: str, metavar: str = "FILE") -> Decorator:
+    return click.option(name, type=PATH, metavar=metavar, help=described)
+
+
+def flag(name: str, described: str) -> Decorator:
+    return click.option(name, is_flag=True, default=None, help=described)
+
+
+def table_or_praat(command: str) -> Decorator:
+    kinds = PRAAT_KINDS[command]
+    return together(
+        output(f"A .csv, .tsv, .parquet or .{' or .'.join(kinds)} file.  [default: CSV on standard output]"),
+        click.option(
+            "--format",
+            "kind",
+            type=click.Choice(kinds, False),
+            help="Write one of these for each input, into the folder OUT.",
+        ),
+    )
+
+
+step = number("--step", "SECONDS", f"Time between rows.  [default: {STEP}]")
+hints = together(
+    number("--tract-length", "CM", "A hint: about 17.5 for a man, 15 for a woman, 13 for a child."),
     click.option(
         "--near",
         callback=_rough_values,
@@ -49,34 +76,78 @@ hints = _together(
         help="A hint: rough formants in Hz; leave any out, as in ,900.",
     ),
 )
-pitch_range = _together(
-    hertz("--floor", f"The lowest F0.  [default: {PITCH_LIMITS[0]:g}]"),
-    hertz("--ceiling", f"The highest F0.  [default: {PITCH_LIMITS[1]:g}]"),
+pitch_range = together(
+    number("--floor", "HZ", f"The lowest F0.  [default: {PITCH_LIMITS[0]:g}]"),
+    number("--ceiling", "HZ", f"The highest F0.  [default: {PITCH_LIMITS[1]:g}]"),
 )
+labels = together(
+    path("--labels", "A label file, or a folder of them named like the recordings.", "FILE_OR_FOLDER"),
+    click.option("--tier", metavar="NAME|N", help="The tier to use.  [default: the tiers of phones]"),
+    path("--phone-map", "A table that describes labels of your own."),
+)
+select = click.option(
+    "--select", multiple=True, metavar="LABEL,...", help="Labels, manners such as vowel or nasal, or all."
+)
+closures = path(
+    "--closures", "A Praat PointProcess, or a folder of them, in place of the closures found.", "FILE_OR_FOLDER"
+)
+tracks = path(
+    "--tracks", "A Praat Formant or FormantGrid, or a folder of them, in place of the tracks found.", "FILE_OR_FOLDER"
+)
+model = path("--model", "What `voxtract train` wrote.  [default: the shipped model]")
+preset = click.option("--preset", type=click.Choice(["thesis"]), help="The system of Burrows (1996), at 8 kHz.")
+jobs = click.option("--jobs", type=click.IntRange(1), metavar="N", help="Threads.  [default: one for each core]")
+part = together(
+    number("--channel", "N", "From 1.  [default: each speech channel by itself]", int),
+    click.option("--egg", metavar="auto|none|CHANNEL|FILE", help="Where the electroglottograph is.  [default: auto]"),
+    number("--start", "SECONDS", "Begin here."),
+    number("--end", "SECONDS", "Stop here."),
+)
+changes = together(
+    click.option(
+        "--pitch", "--pitch-contour", callback=_number_or_text, metavar="HZ|SHAPE|FILE",
+        help=f"A level pitch; {', '.join(PITCH_SHAPES)}; or a PitchTier or table.",
+    ),
+    number("--pitch-range", "X", "A factor on the distance from the median, in semitones."),
+    number("--pitch-scale", "X", "A factor on F0."),
+    number("--pitch-semitones", "N", "Semitones to add."),
+    number("--duration", "SECONDS", "Of the whole, or of each interval selected."),
+    number("--duration-scale", "X", "From 0.25 to 8."),
+    number("--tract-scale", "X", "A factor on the tract's length; over 1 lowers all formants."),
+    *(
+        together(
+            click.option(f"--f{n}", callback=_number_or_text, metavar="HZ|FILE", help=f"A target or a contour for F{n}."),
+            number(f"--f{n}-scale", "X", f"A factor on F{n}."),
+            number(f"--f{n}-shift", "HZ", f"To add to F{n}."),
+        )
+        for n in range(1, 5)
+    ),
+    number("--breathiness", "X", "From -1, tense, to 1, breathy."),
+)  # fmt: skip
+
+
+def only_given(command: Command) -> Command:
+    """Options reach the command only if the user gave them, so that each default stands in one place."""
+
+    @functools.wraps(command)
+    def giving(output: Path | None = None, **options: Any) -> Any:
+        return command(output=output, **{name: value for name, value in options.items() if value not in (None, ())})
+
+    return giving
 
 
 def recordings(command: Command) -> Command:
-    """The inputs, and the part of each to analyse as `selection`. Other options reach the command only if given."""
+    """The inputs, the part of each to use, and how the batch is to run, as `running`."""
 
     @click.argument("inputs", nargs=-1, required=True, type=PATH, metavar="INPUT...")
-    @click.option("--channel", type=int, metavar="N", help="From 1.  [default: each speech channel by itself]")
-    @click.option(
-        "--egg", default=Selection.egg, metavar="auto|none|CHANNEL|FILE", help="Where the electroglottograph is."
-    )
-    @click.option("--start", type=float, metavar="SECONDS", help="Begin here.")
-    @click.option("--end", type=float, metavar="SECONDS", help="Stop here.")
-    @click.option("--jobs", type=click.IntRange(1), metavar="N", help="Threads.  [default: one for each core]")
+    @part
+    @jobs
+    @click.option("--cluster", metavar="ADDRESS", help="A Dask scheduler to run on, such as tcp://localhost:8786.")
+    @only_given
     @functools.wraps(command)
-    def selecting(
-        channel: int | None,
-        start: float | None,
-        end: float | None,
-        egg: str,
-        output: Path | None,
-        jobs: int | None,
-        **rest: Any,
-    ) -> Any:
-        given = {name: value for name, value in rest.items() if value is not None}
-        return command(selection=Selection(channel, start, end, egg), output=output, jobs=jobs, **given)
+    def batched(jobs: int | None = None, cluster: str | None = None, **options: Any) -> Any:
+        if cluster:  # its workers have another current folder
+            options = {name: value.absolute() if isinstance(value, Path) else value for name, value in options.items()}
+        return command(running=Running(jobs, cluster), **options)
 
-    return selecting
+    return batched

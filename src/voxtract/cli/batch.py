@@ -1,105 +1,94 @@
-"""Running a job for a command: progress, failures and the exit status."""
+"""From a command's inputs and output to a batch that runs."""
 
 import sys
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import click
 
-from voxtract.corpus.finding import Found, destinations, egg_beside, find, refuse_overwriting
-from voxtract.errors import InputError, UsageError
-from voxtract.formats.arrays import write_arrays
-from voxtract.formats.audio import write_wav
+from voxtract.cli.progress import Reporter
+from voxtract.corpus.finding import Found, destinations, find, refuse_overwriting
+from voxtract.errors import UsageError
 from voxtract.formats.tables import SUFFIXES, check_table_path, write_table
+from voxtract.jobs import tasks
+from voxtract.jobs.batch import Batch, Item, Task
+from voxtract.jobs.options import PRAAT_KINDS, Running, Selection, praat_kind
 from voxtract.jobs.running import Job
-from voxtract.network.features import RATE
 
 
-def tabulate(job: Job[Any], inputs: list[Path], output: Path | None, jobs: int | None) -> None:
-    check_table_path(output)
-    with Batch(job, find(inputs, output), jobs, progress=output is not None or not sys.stdout.isatty()) as batch:
-        write_table((piece for _, result in batch.results for piece in result.to_frames()), output, job.provenance())
+@contextmanager
+def batch_of(
+    task: Task,
+    found: list[Found],
+    paths: list[Path] | None,
+    output: Path | None,
+    running: Running,
+    lasting: bool = False,
+) -> Iterator[tuple[Batch, Reporter]]:
+    """`paths` are those of the files that are written for each recording."""
+    if running.cluster:
+        found = [each._replace(path=each.path.absolute()) for each in found]
+    written = paths or ([output] if output else [])
+    refuse_overwriting(
+        written, (path for each in found for path in task.reads(each)) if any(map(Path.exists, written)) else ()
+    )
+    items = [Item(each, path) for each, path in zip(found, paths or [None] * len(found), strict=True)]  # type: ignore[arg-type]
+    with Reporter(len(found), output is not None or not sys.stdout.isatty()) as reporter:
+        with Batch(task, items, output, running, reporter, lasting) as batch:
+            yield batch, reporter
+        if done := batch.written:
+            click.echo(f"Wrote {click.format_filename(done[0]) if len(done) == 1 else f'{len(done)} files'}", err=True)
 
 
-def tabulate_or_archive(job: Job[Any], inputs: list[Path], output: Path | None, jobs: int | None) -> None:
-    if output is None or output.suffix.lower() in SUFFIXES:
-        return tabulate(job, inputs, output, jobs)
-    found = find(inputs, output)
-    paths = destinations(found, output, (".npz", *SUFFIXES))
-    _write_each(job, found, paths, jobs, lambda result, path: write_arrays(result.to_frame(), path, job.provenance()))
+def measure(job: Job[Any], inputs: list[Path], output: Path | None, running: Running, kind: str | None = None) -> None:
+    """One table; or a file for each recording, of the `kind` asked for or that of the output's suffix."""
+    kinds, suffix = PRAAT_KINDS.get(job.command, ("npz",)), output.suffix.lower() if output else ""
+    kind = kind or next((each for each in kinds if each == praat_kind(suffix)), None)
+    if job.command == "features" and output and suffix not in SUFFIXES:
+        kind = "npz"
+    if kind is None:
+        check_table_path(output)
+        found = recordings(inputs, output, job.selection, job.wants_egg)
+        with batch_of(tasks.of_job(job), found, None, output, running) as (batch, _):
+            return write_table(batch.tables(), output, job.provenance())
+    if output is None:
+        raise UsageError(f"a {kind} needs an output: a file, or a folder")
+    write_each(
+        tasks.of_job(job, partial(tasks.save, job.provenance()), kind),
+        recordings(inputs, output, job.selection, job.wants_egg),
+        output,
+        (f".{kind}",),
+        running,
+    )
 
 
-def write_flow(job: Job[Any], inputs: list[Path], output: Path, jobs: int | None) -> None:
-    found = find(inputs, output)
-    paths = destinations(found, output, (".wav",))
-    eggs = (job.selection.egg_choice, *(egg_beside(each.path) for each in found))
-    refuse_overwriting(paths, (egg for egg in eggs if isinstance(egg, Path)))
-    _write_each(job, found, paths, jobs, lambda result, path: write_wav(path, result.samples(), RATE))
-
-
-def draw(job: Job[Any], picture: Callable[[Any], Any], inputs: list[Path], output: Path, jobs: int | None) -> None:
-    from voxtract.jobs.plot import write_picture
-    from voxtract.views import canvas
-
-    found = find(inputs)  # pictures are never taken for audio, so the output folder may hold the inputs
-    paths = destinations(found, output, canvas.SUFFIXES)
-    _write_each(job, found, paths, jobs, lambda result, path: write_picture(picture(result), path))
-
-
-def _write_each(
-    job: Job[Any], found: list[Found], paths: list[Path], jobs: int | None, write: Callable[[Any, Path], None]
+def write_each(
+    task: Task, found: list[Found], output: Path | None, suffixes: tuple[str, ...], running: Running
 ) -> None:
-    path_of = dict(zip(found, paths, strict=True))
-    with Batch(job, found, jobs) as batch:
-        for recording, result in batch.results:
-            try:
-                write(result, path_of[recording])
-            except UsageError as error:
-                batch.fail(InputError(recording.name, str(error)))
-    click.echo(f"Wrote {click.format_filename(paths[0]) if len(paths) == 1 else f'{len(paths)} files'}", err=True)
+    """Any rows that the task gives as well go to standard output."""
+    with batch_of(task, found, output and destinations(found, output, suffixes), output, running) as (batch, _):
+        write_table(batch.tables(), None, {})
 
 
-class Batch:
-    """Gives the good results. Each failure is named as it comes, and makes the exit status 1 at the end."""
+def write_sounds(command: str, editor: Any, make: Any, inputs: list[Path], output: Path, running: Running) -> None:
+    from voxtract.formats.audio_out import SUFFIXES as AUDIO
 
-    def __init__(self, job: Job[Any], found: list[Found], jobs: int | None, progress: bool = True) -> None:
-        self._count, self._failures = len(found), 0
-        self._outcomes = job.each(found, jobs)
-        self.results = self._good(_with_progress(found) if progress else iter(found))
-
-    def fail(self, error: InputError) -> None:
-        self._failures += 1
-        click.echo(f"Error: {error}", file=sys.stderr)
-
-    def _good(self, found: Iterator[Found]) -> Generator[tuple[Found, Any], None, None]:
-        for recording, outcome in zip(found, self._outcomes, strict=True):
-            if isinstance(outcome, InputError):
-                self.fail(outcome)
-            else:
-                for findings in outcome.egg:
-                    channel = f", channel {findings.channel}" if len(outcome.parts) > 1 else ""
-                    click.echo(f"{findings.file}{channel}: {findings}", file=sys.stderr)
-                yield recording, outcome
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, error_type: type | None, *_: object) -> None:
-        self.results.close()
-        self._outcomes.close()
-        if self._failures and error_type is None:
-            if self._count > 1:
-                click.echo(f"{self._failures} of {self._count} recordings could not be used.", err=True)
-            sys.exit(1)
+    task, selection = tasks.of_editor(command, editor, make), editor.companions.selection
+    found = (
+        recordings(inputs, output, selection) if command == "edit" else recordings(inputs, None, selection, models=True)
+    )
+    if selection.labels or editor.options.select:  # their retimed copies are written too
+        grids = [path.with_suffix(".TextGrid") for path in destinations(found, output, AUDIO)]
+        refuse_overwriting(grids, (path for each in found for path in task.reads(each)))
+    write_each(task, found, output, AUDIO, running)
 
 
-def _with_progress(found: list[Found]) -> Iterator[Found]:
-    if len(found) == 1 or not sys.stderr.isatty():
-        yield from found
-        return
-    from rich.console import Console
-    from rich.progress import Progress
-
-    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as progress:
-        yield from progress.track(found, description=f"{len(found)} recordings")
+def recordings(
+    inputs: list[Path], output: Path | None, selection: Selection, with_egg: bool = True, **settings: Any
+) -> list[Found]:
+    found = find(inputs, output, **settings)
+    selection.check_serves(len(found), with_egg)
+    return found

@@ -28,6 +28,7 @@ class Block:
     end: float
     last: bool  # whether `end` itself is included
     egg: "Block | None" = None
+    first: bool = True
 
     def grid(self, step: float) -> Floats:
         """The multiples of `step` that this block answers for."""
@@ -69,4 +70,14 @@ def _one_pass(recording: Recording, channels: Sequence[int], edges: list[float])
             pieces.append(chunk if len(columns) == len(chunk) else chunk[columns])
         held = np.concatenate(pieces, 1)
         for channel, samples in zip(channels, held[:, : max(stop - held_from, 0)], strict=True):
-            yield Block(samples, rate, channel, origin, edges[number], edges[number + 1], number == len(stops) - 1)
+            yield Block(
+                samples,
+                rate,
+                channel,
+                origin,
+                edges[number],
+                edges[number + 1],
+                number == len(stops) - 1,
+                None,
+                number == 0,
+            )

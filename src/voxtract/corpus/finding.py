@@ -18,17 +18,18 @@ class Found(NamedTuple):
     name: str  # relative to the folder given, or the name of the file given
 
 
-def find(inputs: Iterable[Path], output: Path | None = None) -> list[Found]:
-    """The recordings, in the order given and by name within a folder. `output` is never searched.
+def find(inputs: Iterable[Path], output: Path | None = None, models: bool = False) -> list[Found]:
+    """The recordings or the stored `models`, in the order given and by name within a folder. `output` is never searched.
 
     A path that cannot be read is listed all the same, so that it fails by itself.
     """
     found: dict[Path, Found] = {}  # by real folder and own name: a file named twice is one, but two links are two
+    suffixes = {".npz"} if models else READABLE | UNDECODED
     for given in inputs:
         is_folder = os.path.isdir(given)
-        paths = list(_search(given, real(output) if output else None)) if is_folder else [given]
+        paths = list(_search(given, suffixes, real(output) if output else None)) if is_folder else [given]
         if not paths:
-            raise UsageError(f"there is no audio file in '{given}'")
+            raise UsageError(f"there is no {'model' if models else 'audio'} file in '{given}'")
         for path in paths:
             name = path.relative_to(given).as_posix() if is_folder else path.name
             found.setdefault(real(path.parent) / path.name, Found(path, _printable(name)))
@@ -61,7 +62,7 @@ def refuse_collisions(recordings: Iterable[Found], output_name: Callable[[str], 
 
 def destinations(recordings: list[Found], output: Path, suffixes: tuple[str, ...]) -> list[Path]:
     """The file named if it has one of `suffixes`, or else one file in that folder for each, with the first suffix."""
-    if output.suffix.lower() in suffixes and not os.path.isdir(output):
+    if output.suffix.lower() in map(str.lower, suffixes) and not os.path.isdir(output):
         if len(recordings) > 1:
             raise UsageError(f"{len(recordings)} recordings need a folder as their output, not '{output}'")
         return [output]
@@ -91,7 +92,25 @@ def egg_beside(speech: Path) -> Path | None:
     return next((path for path in candidates if os.path.isfile(path)), None)
 
 
-def _search(folder: Path, output: Path | None, above: frozenset[Path] = frozenset()) -> Iterator[Path]:
+def orphaned_labels(folders: Iterable[Path], used: Iterable[Path]) -> list[str]:
+    """The label files in these folders that no recording has, in this or another form."""
+    stems = {real(path.parent) / path.stem for path in used}
+    found = (
+        (folder, path)
+        for folder in folders
+        if os.path.isdir(folder)
+        for path in _search(folder, {".textgrid", ".phn", ".lab"}, None)
+    )
+    return [
+        _printable(path.relative_to(folder).as_posix())
+        for folder, path in found
+        if real(path.parent) / path.stem not in stems
+    ]
+
+
+def _search(
+    folder: Path, suffixes: set[str], output: Path | None, above: frozenset[Path] = frozenset()
+) -> Iterator[Path]:
     try:
         entries = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
     except OSError:
@@ -100,10 +119,10 @@ def _search(folder: Path, output: Path | None, above: frozenset[Path] = frozense
     above |= {real(folder)}
     for path in entries:
         if not os.path.isdir(path):
-            if path.suffix.lower() in READABLE | UNDECODED:
+            if path.suffix.lower() in suffixes:
                 yield path
         elif real(path) != output and real(path) not in above:  # a link may lead back up the tree
-            yield from _search(path, output, above)
+            yield from _search(path, suffixes, output, above)
 
 
 def _printable(name: str) -> str:

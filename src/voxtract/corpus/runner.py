@@ -1,31 +1,51 @@
-"""One job over many recordings."""
+"""One piece of work over many recordings."""
 
 from collections.abc import Callable, Generator, Sequence
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
-from voxtract.corpus.finding import Found
 from voxtract.corpus.workers import Workers, available_cores
-from voxtract.errors import InputError
-from voxtract.formats.audio import open_audio
-from voxtract.sound import Recording, Sound
+from voxtract.errors import InputError, RefusalError
 
+
+class Named(Protocol):
+    @property
+    def name(self) -> str: ...
+
+
+Source = TypeVar("Source", bound=Named)
 Result = TypeVar("Result")
 
 
+def attempt(work: Callable[[Source, Workers], Result], source: Source, workers: Workers) -> Result | InputError:
+    try:
+        return work(source, workers)
+    except InputError as error:
+        return error
+    except RefusalError as error:
+        return InputError(source.name, str(error))
+
+
 def run(
-    job: Callable[[Recording, Workers], Result], sources: Sequence[Found | Sound], jobs: int | None
+    work: Callable[[Source, Workers], Result],
+    sources: Sequence[Source],
+    jobs: int | None,
+    advance: Callable[[Source, float], None] = lambda source, share: None,
 ) -> Generator[Result | InputError, None, None]:
-    """Each recording's result or fault, in order.
+    """Each source's result or fault, in order. `advance` hears of each further share of a source that is done.
 
     Some threads read files and others analyse their blocks, so that the cores stay busy whatever the files' lengths.
     """
     jobs = min(jobs or available_cores(), 4 * available_cores())
     with Workers(min(jobs, len(sources) or 1)) as readers, Workers(jobs) as analysts:
 
-        def attempt(source: Found | Sound) -> Result | InputError:
-            try:
-                return job(source if isinstance(source, Sound) else open_audio(*source), analysts)
-            except InputError as error:
-                return error
+        def one(source: Source) -> Result | InputError:
+            return attempt(work, source, analysts.reporting(lambda share: advance(source, share)))
 
-        yield from readers.map(attempt, sources)
+        yield from readers.map(one, sources)
+
+
+def run_one(work: Callable[[Source, Workers], Result], source: Source, jobs: int | None) -> Result:
+    (outcome,) = run(work, [source], jobs)
+    if isinstance(outcome, InputError):
+        raise outcome
+    return outcome

@@ -1,10 +1,11 @@
 """Threads that keep results in order and memory bounded."""
 
+import copy
 import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from typing import Self, TypeVar
 
 Item = TypeVar("Item")
@@ -22,6 +23,20 @@ class Workers:
         self.jobs = jobs
         self._pool = ThreadPoolExecutor(jobs)
         self._room = threading.Semaphore(jobs + 1)  # one spare, so that the next item is ready when a thread is
+        self._closed = threading.Event()
+        self._report: Callable[[float], None] = lambda share: None
+
+    def reporting(self, report: Callable[[float], None]) -> Self:
+        """The same threads, with `report` to hear of the progress on one recording."""
+        own = copy.copy(self)
+        own._report = report
+        return own
+
+    def advance(self, share: float) -> None:
+        """Say that a further share of the recording is done. After an interrupt, this is where long work stops."""
+        if self._closed.is_set():
+            raise CancelledError
+        self._report(share)
 
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         if self.jobs == 1:
@@ -45,4 +60,5 @@ class Workers:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._closed.set()
         self._pool.shutdown(cancel_futures=True)

@@ -19,6 +19,13 @@ def condition(samples: Floats, rate: int, new_rate: int) -> Floats:
     return resampled if len(resampled) else level[:1]
 
 
+def without_baseline(samples: Floats, rate: int, new_rate: int) -> Floats:
+    """As `condition`, but at the recording's own level."""
+    level = condition(samples, rate, new_rate)
+    level /= unit_gain(samples)
+    return level
+
+
 def unit_gain(samples: Floats) -> float:
     """The gain that `condition` applies: a power of two, so that no rounding depends on it."""
     return 2.0 ** -int(np.frexp(max(float(samples.max()), -float(samples.min())))[1])

@@ -32,6 +32,12 @@ def runs(flags: Bools) -> tuple[Ints, Ints]:
     return edges[::2], edges[1::2]
 
 
+def places_in_runs(counts: Ints) -> tuple[Ints, Ints]:
+    """For runs of these lengths laid end to end, each member's run and its place within it."""
+    run = np.repeat(np.arange(len(counts)), counts)
+    return run, np.arange(len(run)) - (np.cumsum(counts) - counts)[run]
+
+
 def long_runs(flags: Bools, least: int) -> Bools:
     """The flags that are in a run of at least `least`."""
     starts, stops = runs(flags)

@@ -1,30 +1,56 @@
-"""Kalman filter and Rauch-Tung-Striebel smoother for target-directed tracks that move independently.
+"""The one Kalman filter and Rauch-Tung-Striebel smoother, extended where the observation is not linear.
 
-z(k) = Phi z(k-1) + (1 - Phi) t(k) + w(k),   w ~ N(0, Q(k))      Togneri and Deng (2004), equation 1
-o(k) = z(k) + v(k),                          v ~ N(0, R(k))
+z(k) = Phi z(k-1) + (I - Phi) t(k) + w(k),   w ~ N(0, Q(k))      Togneri and Deng (2004), equations 1, 2 and 11 to 13
+o(k) = h(z(k)) + v(k),                       v ~ N(0, r(k) I)
+
+Several tracks, each with a state of d values, are run side by side. A full R is whitened into `Sensors` beforehand.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
-from voxtract.arrays import Floats, doubles
+from voxtract.arrays import Floats, Ints, doubles
+from voxtract.dsp.cholesky import factorise, solve_lower, solve_upper
 from voxtract.kernel import kernel
 
 
 class Dynamics(NamedTuple):
-    """Each is (frames, tracks). The first frame starts from its target, with the stationary variance."""
+    """(frames, tracks, d, d), and (frames, tracks, d) for the target; for `smooth`, all are (frames, tracks)."""
 
-    persistence: Floats  # Phi, from 0 to under 1
+    persistence: Floats  # Phi
     target: Floats
-    variance: Floats
+    variance: Floats  # Q
 
 
 class Observations(NamedTuple):
-    """Each is (frames, tracks, sources). A value of NaN is no observation."""
+    """(frames, tracks, sources), with a last axis of m for the values unless for `smooth`. NaN is no observation."""
 
     value: Floats
     variance: Floats
+
+
+class Sensors(NamedTuple):
+    """Kinds of observation, along the first axis: h(z) = offset + linear z + outer tanh(inner z + bias)."""
+
+    offset: Floats  # (kinds, m)
+    linear: Floats  # (kinds, m, d)
+    outer: Floats  # (kinds, m, hidden)
+    inner: Floats  # (kinds, hidden, d)
+    bias: Floats  # (kinds, hidden)
+
+    @classmethod
+    def of(cls, matrices: Floats) -> "Sensors":
+        """Linear ones."""
+        kinds, m, d = matrices.shape
+        return cls(
+            np.zeros((kinds, m)), matrices, np.zeros((kinds, m, 0)), np.zeros((kinds, 0, d)), np.zeros((kinds, 0))
+        )
+
+    def at(self, kind: int, states: Floats) -> tuple[Floats, Floats]:
+        """h and its Jacobian for each row of `states`."""
+        return _sense_all(Sensors(*map(doubles, self)), kind, doubles(states))
 
 
 class Belief(NamedTuple):
@@ -32,43 +58,141 @@ class Belief(NamedTuple):
     variance: Floats
 
 
+class Estimate(NamedTuple):
+    mean: Floats
+    variance: Floats
+    lagged: Floats  # the covariance of z(k) with z(k-1), after smoothing
+    log_likelihood: float
+
+
+def estimate(
+    dynamics: Dynamics, observations: Observations, sensors: Sensors, kinds: Ints, start: Belief, smoothing: bool = True
+) -> Estimate:
+    """`kinds` (frames, sources) says which sensor made each observation. `start` is the prior of the first frame."""
+    given = (
+        Dynamics(*map(doubles, dynamics)),
+        Observations(*map(doubles, observations)),
+        Sensors(*map(doubles, sensors)),
+    )
+    return Estimate(
+        *_estimate(*given, np.require(kinds, np.int64, ["C", "W"]), Belief(*map(doubles, start)), smoothing)
+    )
+
+
 def smooth(dynamics: Dynamics, observations: Observations) -> Belief:
-    """The state of each track in each frame, given all the observations."""
-    dynamics = Dynamics(*map(doubles, np.broadcast_arrays(*dynamics)))
-    return Belief(*_smooth(dynamics, Observations(*map(doubles, observations))))
+    """For tracks of one value that is observed directly, and starts from its target with the stationary variance."""
+    phi, target, variance = (each[..., None] for each in np.broadcast_arrays(*dynamics))
+    if len(phi) == 0:
+        return Belief(target[..., 0], variance[..., 0])
+    found = estimate(
+        Dynamics(phi[..., None], target, variance[..., None]),
+        Observations(observations.value[..., None], observations.variance),
+        Sensors.of(np.ones((1, 1, 1))),
+        np.zeros(observations.value.shape[::2], np.int64),
+        Belief(target[0], (variance[0] / (1 - phi[0] ** 2))[..., None]),
+    )
+    return Belief(found.mean[..., 0], found.variance[..., 0, 0])
 
 
 @kernel
-def _predict(dynamics: Dynamics, k: int, n: int, mean: float, variance: float) -> tuple[float, float]:
-    phi = dynamics.persistence[k, n]
-    return phi * mean + (1 - phi) * dynamics.target[k, n], phi * phi * variance + dynamics.variance[k, n]
-
-
-@kernel
-def _update(mean: float, variance: float, value: float, noise: float) -> tuple[float, float]:
-    if np.isnan(value):
-        return mean, variance
-    gain = variance / (variance + noise)
-    return mean + gain * (value - mean), gain * noise
-
-
-@kernel
-def _smooth(dynamics: Dynamics, observations: Observations) -> tuple[Floats, Floats]:
-    frames, tracks, sources = observations.value.shape
-    means, variances = np.empty((frames, tracks)), np.empty((frames, tracks))
+def _estimate(
+    dynamics: Dynamics, observations: Observations, sensors: Sensors, kinds: Ints, start: Belief, smoothing: bool
+) -> tuple[Floats, Floats, Floats, float]:
+    phi, target, drift = dynamics
+    (frames, tracks, d), (sources, m) = target.shape, observations.value.shape[2:]
+    mean, variance, lagged = np.empty(target.shape), np.empty(phi.shape), np.zeros(phi.shape)
+    prior, prior_variance = np.empty(target.shape), np.empty(phi.shape)
+    expected, slopes, spread, point = np.empty(m), np.empty((m, d)), np.empty(d), np.empty(d)
+    squares, sizes, log_sizes = 0.0, 1.0, 0.0
     for k in range(frames):
         for n in range(tracks):
-            if k == 0:
-                mean, variance = dynamics.target[0, n], dynamics.variance[0, n] / (1 - dynamics.persistence[0, n] ** 2)
-            else:
-                mean, variance = _predict(dynamics, k, n, means[k - 1, n], variances[k - 1, n])
+            for i in range(d):  # predict; `lagged` holds Phi P until the smoother needs it
+                prior[k, n, i] = target[k, n, i] if k else start.mean[n, i]
+                for j in range(d if k else 0):
+                    prior[k, n, i] += phi[k, n, i, j] * (mean[k - 1, n, j] - target[k, n, j])
+                    for p in range(d):
+                        lagged[k, n, i, p] += phi[k, n, i, j] * variance[k - 1, n, j, p]
+                mean[k, n, i] = point[i] = prior[k, n, i]
+                for j in range(d):
+                    total = drift[k, n, i, j] if k else start.variance[n, i, j]
+                    for p in range(d):
+                        total += lagged[k, n, i, p] * phi[k, n, j, p]
+                    variance[k, n, i, j] = prior_variance[k, n, i, j] = total
             for s in range(sources):
-                mean, variance = _update(mean, variance, observations.value[k, n, s], observations.variance[k, n, s])
-            means[k, n], variances[k, n] = mean, variance
-    for k in range(frames - 2, -1, -1):
+                if np.isnan(observations.value[k, n, s, 0]):
+                    continue
+                _sense(sensors, kinds[k, s], point, expected, slopes)
+                for o in range(m):  # correct by one value at a time, always linearised at the prediction
+                    size, surprise = observations.variance[k, n, s], observations.value[k, n, s, o] - expected[o]
+                    for i in range(d):
+                        spread[i] = 0
+                        for j in range(d):
+                            spread[i] += variance[k, n, i, j] * slopes[o, j]
+                        size += slopes[o, i] * spread[i]
+                        surprise -= slopes[o, i] * (mean[k, n, i] - point[i])
+                    for i in range(d):
+                        mean[k, n, i] += spread[i] / size * surprise
+                        for j in range(d):
+                            variance[k, n, i, j] -= spread[i] / size * spread[j]
+                    squares, sizes = squares + surprise / size * surprise, sizes * (2 * np.pi * size)
+                    if not 1e-100 < sizes < 1e100:
+                        sizes, log_sizes = 1.0, log_sizes + math.log(sizes)
+    if smoothing:
+        _smooth_back(mean, variance, lagged, prior, prior_variance)
+    return mean, variance, lagged, -(squares + log_sizes + math.log(sizes)) / 2
+
+
+@kernel
+def _smooth_back(mean: Floats, variance: Floats, lagged: Floats, prior: Floats, prior_variance: Floats) -> None:
+    frames, tracks, d = mean.shape
+    gain, factor, row = np.empty((d, d)), np.empty((d, d)), np.empty(d)
+    for k in range(frames - 1, 0, -1):
         for n in range(tracks):
-            mean, variance = _predict(dynamics, k + 1, n, means[k, n], variances[k, n])
-            gain = variances[k, n] * dynamics.persistence[k + 1, n] / variance
-            means[k, n] += gain * (means[k + 1, n] - mean)
-            variances[k, n] += gain * gain * (variances[k + 1, n] - variance)
-    return means, variances
+            if d == 1:
+                gain[0, 0] = lagged[k, n, 0, 0] / prior_variance[k, n, 0, 0]
+            else:  # G = P Phi' inv(prior variance)
+                for i in range(d):
+                    for j in range(d):
+                        gain[j, i], factor[i, j] = lagged[k, n, i, j], prior_variance[k, n, i, j]
+                factorise(factor)
+                for i in range(d):
+                    solve_lower(factor, gain[i])
+                    solve_upper(factor, gain[i])
+            for i in range(d):
+                for j in range(d):
+                    mean[k - 1, n, i] += gain[i, j] * (mean[k, n, j] - prior[k, n, j])
+                    row[j] = lagged[k, n, j, i] = 0
+                    for p in range(d):
+                        row[j] += gain[i, p] * (variance[k, n, p, j] - prior_variance[k, n, p, j])
+                        lagged[k, n, j, i] += variance[k, n, j, p] * gain[i, p]
+                for j in range(d):
+                    for p in range(d):
+                        variance[k - 1, n, i, j] += row[p] * gain[j, p]
+
+
+@kernel
+def _sense(sensors: Sensors, kind: int, z: Floats, expected: Floats, slopes: Floats) -> None:
+    offset, linear, outer, inner, bias = sensors
+    for o in range(len(expected)):
+        expected[o] = offset[kind, o]
+        for i in range(len(z)):
+            slopes[o, i] = linear[kind, o, i]
+            expected[o] += linear[kind, o, i] * z[i]
+    for h in range(bias.shape[1]):
+        total = bias[kind, h]
+        for i in range(len(z)):
+            total += inner[kind, h, i] * z[i]
+        unit = math.tanh(total)
+        for o in range(len(expected)):
+            expected[o] += outer[kind, o, h] * unit
+            for i in range(len(z)):
+                slopes[o, i] += outer[kind, o, h] * (1 - unit * unit) * inner[kind, h, i]
+
+
+@kernel
+def _sense_all(sensors: Sensors, kind: int, states: Floats) -> tuple[Floats, Floats]:
+    m, d = sensors.linear.shape[1:]
+    expected, slopes = np.empty((len(states), m)), np.empty((len(states), m, d))
+    for k in range(len(states)):
+        _sense(sensors, kind, states[k], expected[k], slopes[k])
+    return expected, slopes

@@ -49,12 +49,13 @@ def _predictors(x: Floats, window: Floats, count: int, hop: int, order: int, flo
         for lag in range(order + 1):
             lags[lag] = dot(frame[lag:], frame)
         lags[0] *= 1 + floor
-        _levinson(lags, out[k])
+        levinson(lags, out[k])
     return out
 
 
 @kernel
-def _levinson(lags: Floats, a: Floats) -> None:
+def levinson(lags: Floats, a: Floats) -> None:
+    """Fill `a`, which starts as zeros, with the predictor of these autocorrelations."""
     a[0], error = 1.0, lags[0]
     for m in range(1, len(a)):
         correlation = 0.0

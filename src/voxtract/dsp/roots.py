@@ -19,6 +19,15 @@ def roots(polynomials: Floats) -> Complexes:
     return _roots(doubles(polynomials))
 
 
+def polynomials_of(zeros: Complexes) -> Floats:
+    """The monic polynomial of each row of roots, which are real or in conjugate pairs."""
+    out = np.zeros((zeros.shape[1] + 1, len(zeros)), complex)
+    out[0] = 1
+    for count, zero in enumerate(zeros.T, 1):
+        out[1 : count + 1] -= zero * out[:count]
+    return out.real.T
+
+
 @kernel
 def _roots(polynomials: Floats) -> Complexes:
     count, degree = polynomials.shape[0], polynomials.shape[1] - 1

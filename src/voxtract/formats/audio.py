@@ -1,6 +1,5 @@
 """Audio files, through libsndfile."""
 
-import io
 import os
 import re
 import shlex
@@ -15,7 +14,6 @@ import soundfile
 
 from voxtract.arrays import Floats
 from voxtract.errors import InputError
-from voxtract.formats.output import written_whole
 from voxtract.sound import Recording, Sound, check_finite, check_shape, chunk_length
 
 READABLE = {".wav", ".wave", ".bwf", ".rf64", ".w64", ".flac", ".aif", ".aiff", ".aifc", ".ogg", ".oga", ".opus"}
@@ -35,6 +33,8 @@ class AudioFile:
     rate: int
     channels: int
     length: int
+    subtype: str  # the sample format, as libsndfile names it
+    dtype: str = "float32"  # of the chunks
 
     def chunks(self, start: int, stop: int) -> Iterator[Floats]:
         with _opened(self.path, self.name) as file:
@@ -42,7 +42,7 @@ class AudioFile:
             if position:
                 file.seek(position)
             while position < stop:
-                chunk = _read(file, min(chunk_length(self.channels), stop - position))
+                chunk = _read(file, min(chunk_length(self.channels), stop - position), self.dtype)
                 if len(chunk) == 0:
                     raise _truncated(self.name)
                 check_finite(self.name, chunk, self.rate, position)
@@ -64,21 +64,13 @@ def open_audio(path: Path, name: str) -> AudioFile:
                 f"its header states {length / file.samplerate:.2f} s, but more follows, as when a recorder loses power"
             )
             raise InputError(name, f"{stated}; recover it with: {command}")
-        check_shape(name, file.samplerate, length)
-        return AudioFile(path, name, file.samplerate, file.channels, length)
+        check_shape(name, file.samplerate, length, file.channels)
+        return AudioFile(path, name, file.samplerate, file.channels, length, file.subtype)
 
 
 def load(recording: Recording) -> Sound:
     samples = np.concatenate(list(recording.chunks(0, recording.length)))
     return Sound(samples[:, 0] if recording.channels == 1 else samples, recording.rate, recording.name)
-
-
-def write_wav(path: Path, samples: Floats, rate: int) -> None:
-    """As 16-bit PCM; `samples` lie within -1 and 1."""
-    with written_whole(path) as file:
-        content = io.BytesIO()  # written by Python, whose errors say what went wrong
-        soundfile.write(content, samples, rate, "PCM_16", format="WAV")
-        file.write(content.getbuffer())
 
 
 @contextmanager
@@ -111,8 +103,8 @@ class _Stream(soundfile.SoundFile):  # type: ignore[misc]
         return bool(self.format != "MP3" and super().seekable())
 
 
-def _read(file: soundfile.SoundFile, count: int) -> Floats:
-    return file.read(count, "float32", always_2d=True)
+def _read(file: soundfile.SoundFile, count: int, dtype: str = "float32") -> Floats:
+    return file.read(count, dtype, always_2d=True)
 
 
 def _head(path: Path) -> bytes:

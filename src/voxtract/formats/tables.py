@@ -4,6 +4,7 @@ import io
 import itertools
 import json
 import os
+import re
 import shutil
 import sys
 import tempfile
@@ -17,7 +18,9 @@ from voxtract.errors import OutputError, UsageError
 from voxtract.formats.output import written_whole
 
 SUFFIXES = (".csv", ".tsv", ".parquet")
-_BATCH_ROWS = 20_000
+_BATCH_ROWS, _BATCH_PIECES = 20_000, 200
+# A formula, a call, a link or arithmetic. SAMPA's @U and a suffix such as -ing are none of these, and stay as they are.
+_FORMULA = r"^(\s*(?:=.|[+\-@].*[(|!]|[+\-@].+[-+*/^&=<>].|[+\-]\$?[A-Za-z]{1,3}\$?\d+$))"
 
 
 def check_table_path(path: Path | None) -> None:
@@ -28,17 +31,17 @@ def check_table_path(path: Path | None) -> None:
 def write_table(pieces: Iterable[pl.DataFrame], path: Path | None, provenance: Mapping[str, Any]) -> None:
     """Write to `path`, or to standard output as CSV. With no pieces at all, an existing file is left alone."""
     check_table_path(path)
-    batches, record = _batches(pieces), json.dumps(provenance, indent=2)
+    joined, record = batches(pieces), json.dumps(provenance, indent=2)
     if path is None:
-        _print(batches)
+        _print(joined)
         return
     try:
         with written_whole(path) as file:  # opened first, so that a bad path shows before the work
-            batches = itertools.chain([_first(batches)], batches)
+            joined = itertools.chain([_first(joined)], joined)
             if path.suffix.lower() == ".parquet":
-                _write_parquet(batches, file, record)
+                _write_parquet(joined, file, record)
                 return
-            _write_text(batches, file, "\t" if path.suffix.lower() == ".tsv" else ",")
+            _write_text(joined, file, "\t" if path.suffix.lower() == ".tsv" else ",")
             write_provenance(path, provenance)
     except _NothingToWriteError:
         return
@@ -69,24 +72,28 @@ def _first(batches: Iterator[pl.DataFrame]) -> pl.DataFrame:
     raise _NothingToWriteError
 
 
-def _batches(pieces: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+def batches(pieces: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    """The same rows in pieces of a good size."""
     waiting, rows = [], 0
     for piece in pieces:
         waiting.append(piece)
         rows += piece.height
-        if rows >= _BATCH_ROWS:
-            yield pl.concat(waiting)
+        if rows >= _BATCH_ROWS or len(waiting) >= _BATCH_PIECES:
+            yield pl.concat(waiting, rechunk=True)
             waiting, rows = [], 0
     if waiting:
-        yield pl.concat(waiting)
+        yield pl.concat(waiting, rechunk=True)
 
 
 def _write_text(batches: Iterable[pl.DataFrame], file: BinaryIO, separator: str) -> None:
-    # "./" names the same file, and stops a spreadsheet from running the name as a formula.
-    inert = pl.col("file").str.replace(r"^(\s*[=+\-@])", "./$1")
+    # "./" names the same file, and stops a spreadsheet from running the name. Other text gets an apostrophe.
+    inert = (
+        pl.col("file").str.replace(r"^(\s*[=+\-@])", "./$1"),
+        pl.col(pl.String).exclude("file").str.replace("(?s)" + _FORMULA, "'$1"),
+    )
     for number, batch in enumerate(batches):
         text = io.BytesIO()  # written by Python, whose errors say what went wrong
-        batch.with_columns(inert).write_csv(
+        batch.with_columns(*inert).rename(lambda name: re.sub(_FORMULA, r"'\1", name, flags=re.S)).write_csv(
             text, include_header=number == 0, separator=separator, float_scientific=False
         )
         file.write(text.getbuffer())

@@ -1,12 +1,14 @@
 """`voxtract.cycles`."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from voxtract.arrays import Floats, singles
 from voxtract.corpus.blocks import Block
+from voxtract.formats.praat_objects import write_point_process
 from voxtract.jobs.analysis import Analysis
 from voxtract.jobs.findings import EggFindings
 from voxtract.jobs.options import Egg, Selection
@@ -43,6 +45,11 @@ class Cycles(Rows):
         from voxtract.jobs.source_pictures import waveforms
 
         return waveforms(self)
+
+    def _save_for_praat(self, path: Path, kind: str) -> None:
+        if kind != "PointProcess" or len(self.parts) > 1:
+            return super()._save_for_praat(path, kind)
+        write_point_process(path, self._domain(), self.time)
 
 
 def cycles(

@@ -3,16 +3,27 @@
 import os
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from voxtract.arrays import Floats
-from voxtract.formats.audio import write_wav
+from voxtract.formats.audio_out import write_audio
+from voxtract.jobs.edit import edit
 from voxtract.jobs.formants import Formants, formants
 from voxtract.jobs.options import DEMO_FOLDER
 from voxtract.jobs.plot import write_picture
+from voxtract.jobs.read import read
 from voxtract.synthesis.phrase import demo_phrase
 from voxtract.views.formants import draw_truth
+from voxtract.views.pages import Heard, listening_page
+
+_SAW = {"start": 1.32, "end": 1.53}
+_CHANGES: dict[str, tuple[str, dict[str, Any]]] = {
+    "higher": ("Higher", {"pitch_semitones": 5}),
+    "slower": ("Slower", {"duration_scale": 1.8}),
+    "say": ("“Saw” turned into “say”", {**_SAW, "f1": 520, "f2": 2350}),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,10 +35,10 @@ class Demo:
 
 
 def demo(output: str | os.PathLike[str] = DEMO_FOLDER) -> Demo:
-    """Synthesise a phrase, track it, and write the audio, table and picture into the folder `output`."""
+    """Synthesise a phrase, track it, change it, and write the sounds, a table, a picture and a page into the folder `output`."""
     audio, table, picture = (Path(output, f"voxtract-demo{ending}") for ending in (".wav", ".csv", ".png"))
     speech = demo_phrase()
-    write_wav(audio, speech.samples, speech.rate)
+    write_audio(audio, [speech.samples], speech.rate, (len(speech.samples), 1))
     result = formants(audio)
     result.save(table)
 
@@ -41,4 +52,17 @@ def demo(output: str | os.PathLike[str] = DEMO_FOLDER) -> Demo:
     methods = {"auto": result, "lpc": formants(audio, method="lpc")}
     errors = {name: np.nanmean(np.abs(found.frequency - truth)[vowels], 0) for name, found in methods.items()}
     coverage = float(np.mean((np.abs(result.frequency - truth) < 1.96 * result.sd)[tracked]))
-    return Demo((audio, table, picture), result, errors, coverage)
+    return Demo((audio, table, picture, *_changed(audio)), result, errors, coverage)
+
+
+def _changed(audio: Path) -> list[Path]:
+    heard, paths = [Heard("Original", read(audio), {})], []
+    for ending, (name, options) in _CHANGES.items():
+        sound = edit(audio, **options)
+        paths.append(audio.with_stem(f"{audio.stem}-{ending}"))
+        sound.save(paths[-1])
+        heard.append(Heard(name, sound, {f"--{key.replace('_', '-')}": str(value) for key, value in options.items()}))
+    listening_page(
+        audio.with_suffix(".html"), "“A shy baby saw me”", "A simulated voice, changed by voxtract edit.", {"": heard}
+    )
+    return [*paths, audio.with_suffix(".html")]

@@ -1,6 +1,6 @@
 """`voxtract.features`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -11,14 +11,18 @@ from voxtract.arrays import Floats, singles
 from voxtract.corpus.blocks import Block
 from voxtract.dsp.grids import interpolate, local_means
 from voxtract.jobs.analysis import Analysis
+from voxtract.jobs.companions import Companions
 from voxtract.jobs.cycles import cycle_measures
 from voxtract.jobs.findings import EggFindings
-from voxtract.jobs.formants import Formants, best_tracks, formant_fields
-from voxtract.jobs.options import Egg, FeatureOptions, Selection
+from voxtract.jobs.formants import Formants, Tracker, formant_fields
+from voxtract.jobs.options import Egg, FeatureOptions, File, Selection
 from voxtract.jobs.pitch import Pitch, best_contour, reported
-from voxtract.jobs.results import column
+from voxtract.jobs.results import column, decimals_of
 from voxtract.jobs.running import Inputs, Job
 from voxtract.network.features import STEP
+from voxtract.source.pitch import Contour
+from voxtract.tracking.phone_model import Transcript
+from voxtract.tracking.tracks import Tracks
 from voxtract.voice import levels
 from voxtract.voice.harmonics import tilts
 
@@ -58,6 +62,9 @@ class Features(Formants, Pitch):
         return overview(self)
 
 
+VOICE_MEASURES = tuple(name for name in decimals_of(Features) if name not in ("f0", "voicing", "intensity"))
+
+
 def features(
     inputs: Inputs,
     *,
@@ -67,6 +74,9 @@ def features(
     ceiling: float | None = None,
     tract_length: float | None = None,
     near: Sequence[float | None] | None = None,
+    labels: File = None,
+    tier: str | None = None,
+    phone_map: File = None,
     egg: Egg = Selection.egg,
     channel: int | None = None,
     start: float | None = None,
@@ -84,31 +94,50 @@ def features(
     The other arguments are those of `voxtract.formants` and `voxtract.pitch`.
     """
     options = FeatureOptions(step, hop_samples, floor, ceiling, tract_length, near)
-    return features_job(options, Selection(channel, start, end, egg)).all(inputs, jobs)
+    return features_job(options, Selection(channel, start, end, egg, labels, tier, phone_map)).all(inputs, jobs)
 
 
 def features_job(options: FeatureOptions, selection: Selection) -> Job[Features]:
-    return Job("features", partial(_analyse, options), options, selection, wants_egg=True)
+    analyse = partial(_analyse, options, Tracker.of(options.formants))
+    return Job(
+        "features", analyse, options, selection, wants_egg=True, prepare=Companions(selection).transcripts_if_given
+    )
 
 
-def _analyse(options: FeatureOptions, block: Block) -> Features:
-    analysis, time = Analysis(block, options.tract_length), block.grid(options.step_at(block.rate))
-    tracks, contour = best_tracks(analysis, options.formants), best_contour(analysis, *options.pitch.limits)
+def voice_measures(analysis: Analysis, tracks: Tracks, contour: Contour, times: Floats) -> dict[str, Floats]:
+    """All but the intensity, at seconds from the block's origin."""
     voiced_f0 = np.where(contour.voicing >= 0.5, contour.f0, np.nan)
     spoken = np.flatnonzero(np.maximum(analysis.heard.speech, contour.voicing) >= 0.5)
     per_frame = {
-        "intensity": levels.intensity(block.samples, block.rate, len(voiced_f0)),
         "hnr": levels.harmonics_to_noise(analysis.samples, voiced_f0),
         "cpp": levels.cepstral_peak_prominence(analysis.samples, contour.f0, spoken),
         **tilts(analysis.samples, voiced_f0, tracks)._asdict(),
     }
-    local = time - block.origin
-    f0, voicing = contour.at(local)
-    measures = {name: interpolate(values, local / STEP) for name, values in per_frame.items()}
+    measures, voiced = (
+        {name: interpolate(values, times / STEP) for name, values in per_frame.items()},
+        np.isfinite(contour.at(times).f0),
+    )
     per_cycle, middles = cycle_measures(analysis), analysis.glottis.marks + np.nan_to_num(analysis.glottis.periods) / 2
     for name in _PER_CYCLE:
-        measures[name] = np.where(np.isfinite(f0), local_means(middles, per_cycle[name], local, _CYCLE_REACH), np.nan)
+        measures[name] = np.where(voiced, local_means(middles, per_cycle[name], times, _CYCLE_REACH), np.nan)
+    return measures
+
+
+def intensity(analysis: Analysis, times: Floats) -> Floats:
+    return interpolate(
+        levels.intensity(analysis.block.samples, analysis.block.rate, len(analysis.heard.f0)), times / STEP
+    )
+
+
+def _analyse(
+    options: FeatureOptions, tracker: Tracker, block: Block, said: Mapping[int, Sequence[Transcript]]
+) -> Features:
+    analysis, time = Analysis(block, options.tract_length), block.grid(options.step_at(block.rate))
+    tracks, contour = tracker(analysis, said.get(block.channel, ())), best_contour(analysis, *options.pitch.limits)
+    local = time - block.origin
+    f0, voicing = contour.at(local)
+    measures = voice_measures(analysis, tracks, contour, local) | {"intensity": intensity(analysis, local), "f0": f0}
     arrays: dict[str, Any] = {name: singles(values) for name, values in measures.items()} | formant_fields(
         tracks, local
     )
-    return Features(time=time, f0=singles(f0), voicing=reported(voicing), egg=EggFindings.of(analysis), **arrays)
+    return Features(time=time, voicing=reported(voicing), egg=EggFindings.of(analysis), **arrays)

@@ -1,6 +1,7 @@
 """`voxtract.flow`."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from voxtract.arrays import Floats, singles
 from voxtract.corpus.blocks import Block
 from voxtract.dsp.conditioning import unit_gain
 from voxtract.errors import UsageError
+from voxtract.formats.audio_out import write_audio
 from voxtract.jobs.analysis import Analysis
 from voxtract.jobs.findings import EggFindings
 from voxtract.jobs.options import Egg, Selection
@@ -57,6 +59,11 @@ def flow(
 
 def flow_job(selection: Selection) -> Job[FlowPieces]:
     return Job("flow", _analyse, None, selection, wants_egg=True)
+
+
+def write_flow(result: FlowPieces, path: Path) -> None:
+    samples = result.samples()
+    write_audio(path, [samples], RATE, (len(samples), len(result.parts)))
 
 
 def _analyse(block: Block) -> FlowPieces:

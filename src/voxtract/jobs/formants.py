@@ -1,8 +1,9 @@
 """`voxtract.formants`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,15 +11,24 @@ import numpy as np
 from voxtract.arrays import Bools, Floats, singles
 from voxtract.corpus.blocks import Block
 from voxtract.dsp.clipping import clipped_share
+from voxtract.dsp.grids import interpolate
+from voxtract.errors import UsageError
+from voxtract.formats.praat_objects import FormantTracks, write_formant, write_formant_grid
+from voxtract.formats.trained_models import read_tracker, shipped_tracker
 from voxtract.jobs.analysis import Analysis
-from voxtract.jobs.options import LPC_CEILING, Egg, FormantOptions, Selection
+from voxtract.jobs.companions import Companions, trained_model
+from voxtract.jobs.options import ESTIMATES, LPC_CEILING, Egg, File, FormantOptions, Selection
 from voxtract.jobs.results import Rows, rounded
 from voxtract.jobs.running import Inputs, Job
 from voxtract.network.features import STEP
+from voxtract.network.listener import Heard
 from voxtract.network.weights import SHIPPED
 from voxtract.tracking import hints
+from voxtract.tracking.consonants import through_consonants
+from voxtract.tracking.ekf import Heeded, track_ekf
 from voxtract.tracking.lpc import track_lpc
 from voxtract.tracking.mismatch import allow_for_clipping
+from voxtract.tracking.phone_model import PhoneModel, Transcript, frame_units, speaker_scale
 from voxtract.tracking.tracker import track
 from voxtract.tracking.tracks import Tracks
 
@@ -45,6 +55,16 @@ class Formants(Rows):
             draw_formants(panel, own.time, own.frequency, own.sd, own.observed)
         return figure
 
+    def _save_for_praat(self, path: Path, kind: str) -> None:
+        if kind not in ("Formant", "FormantGrid") or len(self.parts) > 1:
+            return super()._save_for_praat(path, kind)
+        tracks = FormantTracks(
+            self.time, self.frequency, np.where(np.isnan(self.bandwidth), 0 * self.frequency, self.bandwidth)
+        )
+        if kind == "FormantGrid":
+            return write_formant_grid(path, self._domain(), tracks)
+        write_formant(path, self._domain(), tracks, float(self.time[1] - self.time[0]) if len(self) > 1 else STEP)
+
     def _columns(self) -> Iterator[tuple[str, np.ndarray[Any, Any]]]:
         for pattern, values in (("F{}", self.frequency), ("B{}", self.bandwidth), ("F{}_sd", self.sd)):
             yield from ((pattern.format(n), column) for n, column in enumerate(rounded(values, 1).T, 1))
@@ -60,6 +80,11 @@ def formants(
     tract_length: float | None = None,
     near: Sequence[float | None] | None = None,
     ceiling: float | None = None,
+    estimate: str | None = None,
+    model: Any = None,
+    labels: File = None,
+    tier: str | None = None,
+    phone_map: File = None,
     egg: Egg = Selection.egg,
     channel: int | None = None,
     start: float | None = None,
@@ -71,11 +96,15 @@ def formants(
     Args:
         inputs: A file, a folder, a `Sound`, or a list of them.
         method: "auto"; "unbiased", whose F1 has no pull toward harmonics and so agrees less with LPC measurements;
-            or "lpc" for the classical tracker, which gives no error bars.
+            "ekf" for that of Togneri and Deng (2004); or "lpc" for the classical tracker, which gives no error bars.
         step: Seconds between rows. Row k lies at k * step from the start of the file.
         tract_length: A hint in cm: about 17.5 for a man, 15 for a woman, 13 for a child.
         near: A hint: rough F1, F2, ... in Hz, with None for a formant that needs none.
         ceiling: For "lpc", the frequency under which five formants lie.
+        estimate: For "ekf": "smoother", "filter" or "zero-gain".
+        model: What `voxtract.train("tracker", ...)` gave or saved.
+        labels: A file of phone labels, or a folder of them. They guide the tracks through consonants.
+        tier, phone_map: Which tier holds the phones, and a table that describes labels of your own.
         egg: "auto" leaves out a channel that is an EGG. Otherwise "none", or that channel.
         channel: From 1. By default, each speech channel by itself.
         start, end: Seconds. The rows are those that the whole file would give.
@@ -89,25 +118,72 @@ def formants(
         >>> result = voxtract.formants("hello.wav")
         >>> f2 = result.frequency[result.observed[:, 1], 1]
     """
-    options = FormantOptions(method, step, tract_length, near, ceiling)
-    return formants_job(options, Selection(channel, start, end, egg)).all(inputs, jobs)
+    options = FormantOptions(method, step, tract_length, near, ceiling, estimate, model)
+    return formants_job(options, Selection(channel, start, end, egg, labels, tier, phone_map)).all(inputs, jobs)
 
 
 def formants_job(options: FormantOptions, selection: Selection) -> Job[Formants]:
-    return Job("formants", partial(_analyse, options), options, selection)
+    if options.method == "lpc" and selection.labels:
+        raise UsageError("the lpc method uses no labels")
+    analyse = partial(_analyse, Tracker.of(options))
+    return Job("formants", analyse, options, selection, prepare=Companions(selection).transcripts_if_given)
 
 
-def best_tracks(analysis: Analysis, options: FormantOptions) -> Tracks:
-    heard, nyquist = analysis.heard, analysis.block.rate / 2
-    if options.tract_length is not None or options.near is not None:
-        heard = hints.confine(heard, hints.ranges(options.tract_length, () if options.near is None else options.near))
-    if options.method == "lpc":
-        tracks = track_lpc(analysis.samples, options.ceiling or LPC_CEILING, nyquist)
-    else:
-        clipped = clipped_share(analysis.block.samples, analysis.block.rate, np.arange(len(heard.speech)) * STEP)
-        tracks = allow_for_clipping(track(analysis.whitened, heard, SHIPPED, options.method == "unbiased"), clipped)
-    return tracks._replace(observed=tracks.observed & (tracks.frequency < nyquist)).without_pauses(
-        heard.speech > 0.5, heard.observed.max(1) > 0.5
+@dataclass(frozen=True)
+class Tracker:
+    options: FormantOptions
+    model: PhoneModel
+
+    @classmethod
+    def of(cls, options: FormantOptions) -> "Tracker":
+        return cls(
+            options, trained_model(options.model, read_tracker, PhoneModel) if options.model else shipped_tracker()
+        )
+
+    def __call__(self, analysis: Analysis, transcripts: Sequence[Transcript] = ()) -> Tracks:
+        heard, options, nyquist = analysis.heard, self.options, analysis.block.rate / 2
+        if options.tract_length is not None or options.near is not None:
+            heard = hints.confine(
+                heard, hints.ranges(options.tract_length, () if options.near is None else options.near)
+            )
+        if options.method == "lpc":
+            tracks = track_lpc(analysis.samples, options.ceiling or LPC_CEILING, nyquist)
+        else:
+            times = analysis.block.origin + np.arange(len(heard.speech)) * STEP
+            script = self.model.script(analysis.classes, frame_units(transcripts, times) if transcripts else None)
+            if options.method == "ekf":
+                frames = Heeded(analysis.cepstra, script, speaker_scale(heard.frequencies()[0], heard.observed))
+                tracks = track_ekf(self.model, frames, heard.observed, options.estimate or ESTIMATES[0])
+            else:
+                tracks = first_pass(analysis, heard, options.method == "unbiased")
+                tracks = through_consonants(tracks, heard.observed, analysis.classes, script)
+        return tracks._replace(observed=tracks.observed & (tracks.frequency < nyquist)).without_pauses(
+            heard.speech > 0.5, heard.observed.max(1) > 0.5
+        )
+
+
+def first_pass(analysis: Analysis, heard: Heard | None = None, unbiased: bool = False) -> Tracks:
+    """From the sound alone, in every frame."""
+    heard = heard or analysis.heard
+    clipped = clipped_share(analysis.block.samples, analysis.block.rate, np.arange(len(heard.speech)) * STEP)
+    return allow_for_clipping(track(analysis.whitened, heard, SHIPPED, unbiased), clipped)
+
+
+def corrected(tracks: Tracks, given: FormantTracks | None, origin: float) -> Tracks:
+    """With a user's own values wherever they have one. Those count as observed, and have no error bar."""
+    if given is None:
+        return tracks
+    times = origin + np.arange(len(tracks.frequency)) * STEP
+    position = np.interp(times, given.time, np.arange(len(given.time)))
+    frequency, bandwidth = (interpolate(each, position) for each in given[1:])
+    own = np.isfinite(frequency) & ((times > given.time[0] - STEP) & (times < given.time[-1] + STEP))[:, None]
+    # A value that is only ours again, written out and read back, keeps all that was known of it.
+    own &= ~(np.abs(frequency - tracks.frequency) < 0.2)
+    return Tracks(
+        np.where(own, frequency, tracks.frequency),
+        np.where(own & np.isfinite(bandwidth), bandwidth, tracks.bandwidth),
+        np.where(own, np.nan, tracks.sd),
+        tracks.observed | own,
     )
 
 
@@ -117,6 +193,6 @@ def formant_fields(tracks: Tracks, times: Floats) -> dict[str, Any]:
     }
 
 
-def _analyse(options: FormantOptions, block: Block) -> Formants:
-    time, tracks = block.grid(options.step), best_tracks(Analysis(block, options.tract_length), options)
-    return Formants(time=time, **formant_fields(tracks, time - block.origin))
+def _analyse(tracker: Tracker, block: Block, said: Mapping[int, Sequence[Transcript]]) -> Formants:
+    time, analysis = block.grid(tracker.options.step), Analysis(block, tracker.options.tract_length)
+    return Formants(time=time, **formant_fields(tracker(analysis, said.get(block.channel, ())), time - block.origin))

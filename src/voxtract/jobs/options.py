@@ -2,55 +2,61 @@
 
 import math
 import os
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
 from numbers import Integral, Real
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
+from voxtract.checks import check_choice, check_range
 from voxtract.errors import UsageError
 
 if TYPE_CHECKING:
     from voxtract.sound import Sound
 
+File: TypeAlias = str | os.PathLike[str] | None
 Egg: TypeAlias = "str | int | os.PathLike[str] | Sound | None"
 
 STEP = 0.01
 PITCH_METHODS = ("auto", "marks", "residual")
 PITCH_LIMITS, THESIS_PITCH_LIMITS = (40.0, 1100.0), (80.0, 380.0)
-VIEWS = ("formants", "pitch", "cycles", "pitch-steps", "features")
-FORMANT_METHODS = ("auto", "unbiased", "lpc")
+VIEWS = ("formants", "pitch", "cycles", "pitch-steps", "features", "classify")
+FORMANT_METHODS = ("auto", "unbiased", "ekf", "lpc")
+ESTIMATES = ("smoother", "filter", "zero-gain")
+CLASS_TARGETS = ("fixed", "ramp", "exponential")
+MODEL_METHODS = ("arx", "lp", "oe", "oe-free", "fnn", "rnn")
+EDIT_METHODS, OVERLAP_ADDS = ("auto", "psola"), ("simplified", "simple", "least-squares")
+PRAAT_KINDS = {
+    "formants": ("Formant", "FormantGrid"),
+    "pitch": ("PitchTier",),
+    "cycles": ("PointProcess",),
+    "classify": ("TextGrid",),
+}
+SPEAKERS_BY, NORMALISATIONS = ("auto", "tier", "folder", "file"), ("lobanov", "nearey", "delta-f", "bark")
+DIMENSIONS = ("f1", "f2", "f3", "f4", "pitch", "duration")
+CONTINUUM_FOLDER = "continuum"
 LPC_CEILING = 5500.0
 DEMO_FOLDER = "voxtract-demo"
 _NEAR_LIMITS = ((150, 1600), (480, 4100), (1150, 5400), (2300, 6600))
-
-
-def check_range(name: str, value: object, low: float, high: float, unit: str = "", whole: bool = False) -> None:
-    if value is not None and not (
-        isinstance(value, Integral if whole else Real) and low <= float(value) <= min(high, 1e12)
-    ):
-        kind = "a whole number" if whole else "a number"
-        limits = f"of at least {low:g}" if high == math.inf else f"from {low:g} to {high:g}"
-        raise UsageError(f"{name} must be {kind} {limits}{unit}, not {value!r}")
 
 
 def check_step(step: float) -> None:
     check_range("step", "None" if step is None else step, 0.001, 10, " s")
 
 
-def check_choice(name: str, value: object, choices: Sequence[str]) -> None:
-    if value not in choices:
-        raise UsageError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
-
-
 @dataclass(frozen=True)
 class Selection:
-    """What part of each recording to analyse."""
+    """What part of each recording to work on, and what else is known of it."""
 
     channel: int | None = None
     start: float | None = None
     end: float | None = None
     egg: Egg = "auto"
+    labels: File = None  # a file, or a folder of them under the recordings' names
+    tier: str | None = None
+    phone_map: File = None
+    closures: File = None  # a PointProcess, or a folder
+    tracks: File = None  # a Formant or FormantGrid, or a folder
 
     @property
     def egg_choice(self) -> "str | int | Path | Sound":
@@ -76,6 +82,75 @@ class Selection:
         check_range("end", self.end, 0, math.inf, " s")
         if self.end is not None and self.end <= (self.start or 0):
             raise UsageError(f"end ({self.end:g} s) must come after start ({self.start or 0:g} s)")
+        for name in ("labels", "phone_map", "closures", "tracks"):
+            check_exists(name.replace("_", " "), getattr(self, name))
+        if self.tier is not None:
+            object.__setattr__(self, "tier", str(self.tier))
+
+    def check_serves(self, recordings: int, with_egg: bool = True) -> None:
+        """A single file of any kind belongs to one recording."""
+        if recordings > 1 and with_egg and not isinstance(self.egg_choice, str | int):
+            raise UsageError(f"one EGG file cannot serve {recordings} recordings: put each beside its speech, as x.egg")
+        for given in (self.labels, self.closures, self.tracks):
+            if recordings > 1 and given and not os.path.isdir(given):
+                raise UsageError(f"'{given}' cannot serve {recordings} recordings: give a folder with a file for each")
+
+
+def check_exists(name: str, path: object) -> None:
+    if path is not None and not (isinstance(path, str | os.PathLike) and os.path.exists(path)):
+        raise UsageError(f"there is no '{path}' to take the {name} from")
+
+
+def by_name(given: Mapping[str, Any], *kinds: type, of: str = "this job") -> list[Any]:
+    """One of each kind of options, from all of them together."""
+    names = [{each.name for each in fields(kind)} for kind in kinds]
+    if strangers := sorted(given.keys() - set().union(*names)):
+        raise UsageError(f"{of} has no option {strangers[0].replace('_', ' ')}")
+    return [kind(**{name: given[name] for name in own & given.keys()}) for kind, own in zip(kinds, names, strict=True)]
+
+
+def praat_kind(suffix: str) -> str | None:
+    kinds = (kind for own in PRAAT_KINDS.values() for kind in own)
+    return next((kind for kind in kinds if f".{kind.lower()}" == suffix.lower()), None)
+
+
+def listed(given: str | Sequence[str] | None) -> tuple[str, ...]:
+    """Labels from a list, or from text with commas between."""
+    items = [given] if isinstance(given, str) else given or ()
+    return tuple(label.strip() for item in items for label in str(item).split(",") if label.strip())
+
+
+def selected(given: str | Sequence[str] | None) -> tuple[str, ...]:
+    return tuple("*" if each == "all" else each for each in listed(given))
+
+
+@dataclass(frozen=True)
+class ModelOptions:
+    method: str = MODEL_METHODS[0]
+    preset: str | None = None
+
+    def __post_init__(self) -> None:
+        check_choice("method", self.method, MODEL_METHODS)
+        check_choice("preset", self.preset, ("thesis", None))
+
+    @property
+    def predicts(self) -> bool:
+        """Whether the frames were fitted to predict from the true past; the others' prediction is their synthesis."""
+        return self.method in ("arx", "lp") or (self.method, self.preset) == ("fnn", "thesis")
+
+
+@dataclass(frozen=True)
+class EditOptions:
+    method: str = EDIT_METHODS[0]
+    overlap_add: str = OVERLAP_ADDS[0]
+    select: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        check_choice("method", self.method, EDIT_METHODS)
+        check_choice("overlap-add", self.overlap_add, OVERLAP_ADDS)
+        if self.method != "psola" and self.overlap_add != OVERLAP_ADDS[0]:
+            raise UsageError("only the psola method has a choice of overlap-add")
+        object.__setattr__(self, "select", selected(self.select))
 
 
 @dataclass(frozen=True)
@@ -85,9 +160,18 @@ class FormantOptions:
     tract_length: float | None = None
     near: Sequence[float | None] | None = None
     ceiling: float | None = None
+    estimate: str | None = None
+    model: Any = None
 
     def __post_init__(self) -> None:
         check_choice("method", self.method, FORMANT_METHODS)
+        check_choice("estimate", self.estimate, (*ESTIMATES, None))
+        if self.estimate and self.method != "ekf":
+            raise UsageError("only the ekf method has a choice of estimate")
+        if self.model and self.method == "lpc":
+            raise UsageError("the lpc method uses no model")
+        if self.method == "ekf" and self.near is not None:
+            raise UsageError("the ekf method takes labels, not rough values")
         check_step(self.step)
         check_range("tract length", self.tract_length, 9, 22, " cm")
         check_range("ceiling", self.ceiling, 3000, 8000, " Hz")
@@ -156,3 +240,121 @@ class FeatureOptions:
 
     def step_at(self, rate: int) -> float:
         return self.hop_samples / rate if self.hop_samples else self.step or STEP
+
+
+@dataclass(frozen=True)
+class ClassifyOptions:
+    step: float = STEP
+    model: Any = None
+
+    def __post_init__(self) -> None:
+        check_step(self.step)
+
+
+@dataclass(frozen=True)
+class TrackerOptions:
+    fixed_targets: bool = False
+    rounds: int = 0
+    exact: int = 0
+
+    def __post_init__(self) -> None:
+        check_range("rounds", self.rounds, 0, 100, whole=True)
+        check_range("the number of exact steps", self.exact, 0, 1000, whole=True)
+
+
+@dataclass(frozen=True)
+class ClassifierOptions:
+    hidden: int = 16
+    epochs: int = 8
+    targets: str = CLASS_TARGETS[0]
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        check_range("the number of hidden units", self.hidden, 1, 64, whole=True)
+        check_range("epochs", self.epochs, 1, 10000, whole=True)
+        check_choice("targets", self.targets, CLASS_TARGETS)
+        check_range("seed", self.seed, 0, math.inf, whole=True)
+
+
+@dataclass(frozen=True)
+class Running:
+    jobs: int | None = None
+    cluster: str | None = None
+
+
+@dataclass(frozen=True)
+class TokenOptions:
+    select: Sequence[str] = ()
+    at: Any = None  # "midpoint", "fave", or percentages
+    points: int | None = None
+    dct: int = 0
+    voice: bool = False
+    shortest: float = 0.03
+    speaker_by: str = SPEAKERS_BY[0]
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "select", selected(self.select))
+        check_range("points", self.points, 1, 100, whole=True)
+        check_range("the number of DCT coefficients", self.dct, 0, 10, whole=True)
+        check_range("the shortest token", self.shortest, 0, 10, " s")
+        check_choice("speaker-by", self.speaker_by, SPEAKERS_BY)
+        if self.points and self.at is not None:
+            raise UsageError("give either a number of points or where to measure, not both")
+        for share in self.shares:
+            check_range("a point of measurement", 100 * share, 0, 100, " %")
+
+    @property
+    def shares(self) -> list[float]:
+        """Of each token's duration; none for FAVE's rules."""
+        if self.points:
+            return [n / (self.points + 1) for n in range(1, self.points + 1)]
+        given = listed([self.at] if isinstance(self.at, Real) else self.at) or ("midpoint",)  # type: ignore[list-item]
+        try:
+            shares = (
+                []
+                if given == ("fave",)
+                else [0.5 if each == "midpoint" else float(each.rstrip("% ")) / 100 for each in given]
+            )
+        except ValueError:
+            raise UsageError(f"at must be midpoint, fave, or percentages such as 20,50,80; not {self.at!r}") from None
+        if any(0 < share < 0.01 for share in shares):
+            raise UsageError(f"at takes percentages, so the middle is 50; not {self.at!r}")
+        return shares
+
+
+@dataclass(frozen=True)
+class TableOptions:
+    normalise: Sequence[str] = ()
+    speakers: File = None
+    recode: File = None
+    corrections: File = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "normalise", tuple(dict.fromkeys(each.lower() for each in listed(self.normalise))))
+        for method in self.normalise:
+            check_choice("normalise", method, NORMALISATIONS)
+
+
+@dataclass(frozen=True)
+class ContinuumOptions:
+    steps: int = 7
+    vary: Sequence[str] = ()
+    f1: float | None = None
+    f2: float | None = None
+    f3: float | None = None
+    f4: float | None = None
+    pitch: float | None = None
+    duration: float | None = None
+
+    def __post_init__(self) -> None:
+        check_range("steps", self.steps, 2, 200, whole=True)
+        for name in (given := [each.lower() for each in listed(self.vary)]):
+            check_choice("vary", name, ("formants", *DIMENSIONS))
+        given += ["f1", "f2", "f3"] * ("formants" in given)
+        object.__setattr__(self, "vary", tuple(name for name in DIMENSIONS if name in given))
+        for name, value in self.targets.items():
+            check_range(name, value, 0, math.inf)
+
+    @property
+    def targets(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in DIMENSIONS if getattr(self, name) is not None}

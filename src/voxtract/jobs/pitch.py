@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from voxtract.arrays import Floats, singles
 from voxtract.corpus.blocks import Block
+from voxtract.formats.praat_objects import write_pitch_tier
 from voxtract.jobs.analysis import Analysis
 from voxtract.jobs.findings import EggFindings
 from voxtract.jobs.options import PITCH_LIMITS, Egg, PitchOptions, Selection
@@ -34,6 +36,11 @@ class Pitch(Rows):
         for panel, own in zip(axes, self.split(), strict=True):
             draw_pitch(panel, own.time, own.f0, own.voicing)
         return figure
+
+    def _save_for_praat(self, path: Path, kind: str) -> None:
+        if kind != "PitchTier" or len(self.parts) > 1:
+            return super()._save_for_praat(path, kind)
+        write_pitch_tier(path, self._domain(), self.time, self.f0)
 
 
 def pitch(

@@ -9,8 +9,9 @@ import numpy as np
 
 from voxtract.arrays import Floats, Ints
 from voxtract.corpus.channels import EggSource
-from voxtract.errors import InputError
+from voxtract.errors import InputError, UsageError
 from voxtract.jobs.findings import EggFindings
+from voxtract.jobs.options import praat_kind
 from voxtract.sound import Recording
 
 if TYPE_CHECKING:
@@ -45,6 +46,7 @@ class Rows:
     provenance: Mapping[str, Any] = field(default_factory=dict, repr=False)
     failures: tuple[InputError, ...] = ()  # the recordings of a batch that could not be used
     egg: tuple[EggFindings, ...] = ()  # for each channel that has an EGG
+    notes: tuple[str, ...] = ()  # for the user, such as the labels that were not known
 
     def __post_init__(self) -> None:
         for values in self._arrays().values():
@@ -60,6 +62,9 @@ class Rows:
     @property
     def channel(self) -> Ints:
         return np.array([part.channel for part in self.parts])[self._part_numbers()]
+
+    def with_provenance(self, provenance: Mapping[str, Any]) -> Self:
+        return replace(self, provenance=provenance)
 
     def split(self) -> list[Self]:
         """One result for each channel of each recording."""
@@ -87,14 +92,20 @@ class Rows:
                 yield replace(own, parts=(own.parts[0]._replace(rows=len(arrays["time"])),), **arrays).to_frame()
 
     def save(self, path: str | Path) -> None:
-        """Write the table and its provenance to a .csv, .tsv, .parquet or .npz file."""
-        from voxtract.formats.arrays import write_arrays
+        """Write the table and its provenance to a .csv, .tsv, .parquet or .npz file; or a Praat object by its suffix."""
+        from voxtract.formats.archives import write_arrays
         from voxtract.formats.tables import write_table
 
-        if Path(path).suffix.lower() == ".npz":
+        if kind := praat_kind(Path(path).suffix):
+            self._save_for_praat(Path(path), kind)
+        elif Path(path).suffix.lower() == ".npz":
             write_arrays(self.to_frame(), Path(path), self.provenance)
         else:
             write_table(self.to_frames(), Path(path), self.provenance)
+
+    def _repr_png_(self) -> bytes | None:
+        """A notebook shows the picture, where one can hold the result."""
+        return self.plot()._repr_png_() if len(self.parts) == 1 else None  # type: ignore[attr-defined]
 
     @classmethod
     def join(cls, results: Sequence[Self], parts: Sequence[Part], **changes: Any) -> Self:
@@ -102,6 +113,14 @@ class Rows:
             name: np.concatenate([getattr(result, name) for result in results]) for name in results[0]._arrays()
         }
         return replace(results[0], **arrays, **_about(parts), **changes)
+
+    def _save_for_praat(self, path: Path, kind: str) -> None:
+        if len(self.parts) > 1:
+            raise UsageError(f"a Praat {kind} holds one channel of one recording: choose one, or save each of split()")
+        raise UsageError(f"this result cannot be saved as a Praat {kind}")
+
+    def _domain(self) -> tuple[float, float]:
+        return 0, self.parts[0].recording.length / self.parts[0].recording.rate
 
     def _columns(self) -> Iterator[tuple[str, np.ndarray[Any, Any]]]:
         """The table's columns after `time`."""
@@ -120,6 +139,10 @@ class Rows:
 
 def _about(parts: Sequence[Part]) -> dict[str, Any]:
     return {"parts": tuple(parts), "egg": tuple(part.findings for part in parts if part.findings)}
+
+
+def decimals_of(kind: type[Rows]) -> dict[str, int]:
+    return {each.name: each.metadata["decimals"] for each in fields(kind) if each.metadata}
 
 
 def rounded(values: Floats, decimals: int) -> Floats:

@@ -4,15 +4,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from voxtract.arrays import Floats
+from voxtract.arrays import Bools, Floats
 from voxtract.network.features import LEVEL, features
 from voxtract.network.outputs import FORMANT_SCALES, PITCH_SCALE
 from voxtract.network.weights import Weights
 
+TRUNK = 192
+
 
 @dataclass(frozen=True)
 class Heard:
-    """One row per frame. All but F0 and the bandwidths are probabilities."""
+    """One row per frame. The distributions and flags are probabilities."""
 
     formants: Floats  # (frames, 4, bins) over FORMANT_SCALES
     pitch: Floats  # (frames, bins) over PITCH_SCALE
@@ -22,6 +24,12 @@ class Heard:
     voicing: Floats
     speech: Floats
     observed: Floats  # (frames, 4): that the resonance shows in the sound
+    features: Floats  # what the network was given
+    trunk: Floats  # (frames, TRUNK): its last hidden layer, for further heads
+
+    @property
+    def silent(self) -> Bools:
+        return _silent(self.features)
 
     def frequencies(self) -> tuple[Floats, Floats]:
         """F1..F4 and their sd in Hz."""
@@ -34,7 +42,12 @@ class Heard:
 def listen(samples: Floats, weights: Weights, tract_length: float | None = None) -> Heard:
     """`samples` are float32 at the network's rate."""
     inputs = features(samples, tract_length)
-    formants, pitch, bandwidths, flags = weights.run("listener", inputs)
-    flags[inputs[:, LEVEL] < -2] = 0  # 90 dB down, or digital silence
+    formants, pitch, bandwidths, flags, trunk = weights.run("listener", inputs)
+    flags[_silent(inputs)] = 0
     f0, _ = PITCH_SCALE.read(pitch)
-    return Heard(formants, pitch, f0, bandwidths[:, :4], bandwidths[:, 4:], flags[:, 0], flags[:, 1], flags[:, 2:])
+    bandwidth, spread = bandwidths[:, :4], bandwidths[:, 4:]
+    return Heard(formants, pitch, f0, bandwidth, spread, flags[:, 0], flags[:, 1], flags[:, 2:], inputs, trunk)
+
+
+def _silent(inputs: Floats) -> Bools:
+    return inputs[:, LEVEL] < -2  # 90 dB down, or digital silence

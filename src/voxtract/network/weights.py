@@ -1,4 +1,4 @@
-"""A folder of ONNX networks."""
+"""A folder of trained models."""
 
 import functools
 import hashlib
@@ -28,7 +28,7 @@ class Weights:
 
     @functools.cached_property
     def fingerprint(self) -> str:
-        content = b"".join(path.read_bytes() for path in sorted(self.folder.glob("*.onnx")))
+        content = b"".join(path.read_bytes() for path in sorted(self.folder.glob("*.*")))
         return hashlib.sha256(content).hexdigest()[:16]
 
 

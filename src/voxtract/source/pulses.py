@@ -14,8 +14,6 @@ import soxr
 from voxtract.arrays import Floats, doubles
 from voxtract.kernel import kernel
 
-_OVERSAMPLING = 6
-
 
 class Pulses(NamedTuple):
     """One value per cycle. A pulse opens `open_quotient * period` before its closure."""
@@ -33,15 +31,22 @@ class Excitation(NamedTuple):
     flow: Floats  # in units of the derivative times seconds
 
 
-def excitation(pulses: Pulses, length: int, rate: int) -> Excitation:
+def lf_shape(rd: Floats) -> tuple[Floats, Floats, Floats]:
+    """The open quotient, skew and return quotient that usually go with each Rd (Fant 1995)."""
+    ra, rk = (4.8 * rd - 1) / 100, (22.4 + 11.8 * rd) / 100
+    rg = rk / (4 * (0.11 * rd / (0.5 + 1.2 * rk) - ra))
+    return (1 + rk) / (2 * rg), 1 / (1 + rk), ra
+
+
+def excitation(pulses: Pulses, length: int, rate: int, oversampling: int = 6) -> Excitation:
     """`length` samples of LF (Fant, Liljencrants and Lin 1985) or Rosenberg (1971) pulses."""
-    fine_rate = rate * _OVERSAMPLING
-    flow = np.zeros(length * _OVERSAMPLING + 1)
+    fine_rate = rate * oversampling
+    flow = np.zeros(length * oversampling + 1)
     # Sample n of the flow lies at n - 1/2, so that its differences lie on whole samples.
     closure, period = pulses.closure * fine_rate + 0.5, pulses.period * fine_rate
     _add_pulses(flow, Pulses(*map(doubles, (closure, period, *pulses[2:]))))
-    derivative = soxr.resample(np.diff(flow).astype(np.float32), _OVERSAMPLING, 1)
-    return Excitation(doubles(derivative[:length]), flow[:-1:_OVERSAMPLING] / fine_rate)
+    derivative = soxr.resample(np.diff(flow).astype(np.float32), oversampling, 1)
+    return Excitation(doubles(derivative[:length]), flow[:-1:oversampling] / fine_rate)
 
 
 @kernel

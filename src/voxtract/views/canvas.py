@@ -13,6 +13,7 @@ from voxtract.arrays import Floats
 
 SUFFIXES = (".png", ".svg", ".pdf")
 COLOURS = ("#d55e00", "#0072b2", "#009e73", "#cc79a7")  # from Okabe and Ito's set for colour-blind readers
+MANY_COLOURS = (*COLOURS, "#e69f00", "#56b4e9", "#000000")
 HALO: list[Any] = [withStroke(linewidth=2.6, foreground="white", alpha=0.8)]
 _RANGE_DB = 55
 _MOST_POINTS = 6000  # more cannot be told apart
@@ -28,8 +29,12 @@ class Picture(Figure):
 
 
 def new_figure(panels: int, height: float = 4.2, **layout: Any) -> tuple[Figure, list[Axes]]:
-    figure = Picture(figsize=(11, height * panels), dpi=150, layout="constrained")
-    return figure, list(figure.subplots(panels, squeeze=False, **layout)[:, 0])
+    return grid_figure(panels, 1, height, **layout)
+
+
+def grid_figure(rows: int, columns: int, height: float = 3.2, **layout: Any) -> tuple[Figure, list[Axes]]:
+    figure = Picture(figsize=(11, height * rows), dpi=150, layout="constrained")
+    return figure, list(figure.subplots(rows, columns, squeeze=False, **layout).flat)
 
 
 def save(figure: Figure, file: BinaryIO, suffix: str) -> None:

@@ -32,3 +32,9 @@ def draw_formants(axes: Axes, time: Floats, frequency: Floats, sd: Floats, obser
 
 def draw_truth(axes: Axes, time: Floats, frequency: Floats) -> None:
     axes.plot(time, frequency, color="black", linewidth=0.6, linestyle=(0, (4, 2)))
+
+
+def draw_poles(axes: Axes, frames: list[tuple[float, Floats, Floats]]) -> None:
+    """Each frame's time, frequencies and bandwidths. A narrow resonance gets a large dot."""
+    time, frequency, bandwidth = np.hstack([np.zeros((3, 0)), *(np.broadcast_arrays(*each) for each in frames)])
+    axes.scatter(time, frequency, 16 / (1 + (bandwidth / 200) ** 2), color=COLOURS[0], linewidths=0)

@@ -8,7 +8,7 @@ from voxtract.arrays import Complexes, Floats
 from voxtract.dsp.filters import highpass, integrate
 from voxtract.dsp.grids import interpolate
 from voxtract.dsp.prediction import residual
-from voxtract.dsp.roots import roots
+from voxtract.dsp.roots import polynomials_of, roots
 from voxtract.network.features import HOP, RATE
 from voxtract.network.listener import Heard
 from voxtract.network.outputs import FORMANT_SCALES
@@ -53,9 +53,5 @@ def glottal_flow(samples: Floats, whitened: Whitened, heard: Heard, marks: Float
 def _inverse_filters(poles: Complexes, lowest: Floats) -> Floats:
     """Polynomials of unit gain at 0 Hz from the poles above `lowest` Hz, reflected into the unit circle."""
     of_tract = np.abs(np.angle(poles)) * RATE / (2 * np.pi) > lowest[:, None]
-    zeros = np.where(of_tract, poles / np.maximum(np.abs(poles), 1) ** 2, 0)
-    polynomials = np.zeros((poles.shape[1] + 1, len(poles)), complex)
-    polynomials[0] = 1
-    for count, zero in enumerate(zeros.T, 1):
-        polynomials[1 : count + 1] -= zero * polynomials[:count]
-    return (polynomials.real / polynomials.real.sum(0) * of_tract.any(1)).T
+    polynomials = polynomials_of(np.where(of_tract, poles / np.maximum(np.abs(poles), 1) ** 2, 0))
+    return polynomials / polynomials.sum(1, keepdims=True) * of_tract.any(1, keepdims=True)

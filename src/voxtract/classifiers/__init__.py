@@ -1,0 +1,1 @@
+"""Recurrent classifiers, and how they use context (Burrows 1996, chapter 5)."""

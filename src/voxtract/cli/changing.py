@@ -1,0 +1,108 @@
+"""The commands that make sound."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from voxtract.cli import arguments
+from voxtract.cli.group import main
+from voxtract.jobs.options import (
+    CONTINUUM_FOLDER,
+    EDIT_METHODS,
+    MODEL_METHODS,
+    OVERLAP_ADDS,
+    ContinuumOptions,
+    ModelOptions,
+    Running,
+    Selection,
+    by_name,
+)
+
+audio_output = arguments.output("A .wav, .flac or .aiff file, or a folder.", required=True)
+
+
+@main.command()
+@arguments.output("A .npz file, or a folder.  [default: only the SNRs are printed]")
+@arguments.choice("--method", MODEL_METHODS, "The model of each frame; fnn and rnn are small networks.")
+@arguments.preset
+@arguments.closures
+@arguments.recordings
+def analyse(inputs: list[Path], output: Path | None, running: Running, **options: Any) -> None:
+    """Store speech as glottal pulses and vocal-tract filters."""
+    from voxtract.cli.batch import recordings, write_each
+    from voxtract.jobs.analyse import Analyser
+    from voxtract.jobs.companions import Companions
+    from voxtract.jobs.tasks import of_analyser
+
+    own, selection = by_name(options, ModelOptions, Selection)
+    found = recordings(inputs, None, selection)  # the folder of models may hold the inputs
+    write_each(of_analyser(Analyser(own, Companions(selection))), found, output, (".npz",), running)
+
+
+@main.command()
+@audio_output
+@arguments.changes
+@arguments.select
+@arguments.labels
+@arguments.tracks
+@arguments.recordings
+def synthesise(inputs: list[Path], output: Path, running: Running, **options: Any) -> None:
+    """Play stored models, with any changes. An INPUT is a .npz file, or a folder of them."""
+    from voxtract.cli.batch import write_sounds
+    from voxtract.jobs.edit import Editor
+    from voxtract.jobs.synthesise import Synthesiser
+
+    editor = Editor.of(options)
+    write_sounds("synthesise", editor, Synthesiser(editor), inputs, output, running)
+
+
+@main.command()
+@audio_output
+@arguments.changes
+@arguments.select
+@arguments.labels
+@arguments.choice("--method", EDIT_METHODS, "How pitch and duration are changed.")
+@arguments.choice("--overlap-add", OVERLAP_ADDS, "For psola.")
+@arguments.closures
+@arguments.tracks
+@arguments.recordings
+def edit(inputs: list[Path], output: Path, running: Running, **options: Any) -> None:
+    """Change pitch, timing, formants or voice quality.
+
+    The changes apply to the whole file, from --start to --end, or to the intervals that --select names.
+    """
+    from voxtract.cli.batch import write_sounds
+    from voxtract.jobs.edit import Editor
+
+    editor = Editor.of(options)
+    write_sounds("edit", editor, editor, inputs, output, running)
+
+
+@main.command()
+@click.argument("first", type=arguments.PATH, metavar="A")
+@click.argument("second", type=arguments.PATH, metavar="[B]", required=False)
+@arguments.output("The folder to write into.", default=CONTINUUM_FOLDER)
+@arguments.number("--steps", "N", f"How many sounds, with both ends.  [default: {ContinuumOptions.steps}]", int)
+@click.option(
+    "--vary",
+    multiple=True,
+    metavar="WHAT,...",
+    help="Toward B: formants, f1..f4, pitch, duration.  [default: formants]",
+)
+@arguments.together(*(arguments.number(f"--f{n}", "HZ", f"Without B: F{n} at the last step.") for n in range(1, 5)))
+@arguments.number("--pitch", "HZ", "Without B: F0 at the last step.")
+@arguments.number("--duration", "SECONDS", "Without B: the duration at the last step.")
+@arguments.select
+@arguments.labels
+@arguments.part
+@arguments.jobs
+@arguments.only_given
+def continuum(first: Path, output: Path, second: Path | None = None, **options: Any) -> None:
+    """Make even steps from recording A toward B, or toward targets."""
+    from voxtract.jobs.continuum import continuum
+
+    made = continuum(first, second, output=output, **options)
+    click.echo(
+        f"Wrote {len(made.sounds)} sounds, a table, a picture and a page into {click.format_filename(output)}", err=True
+    )

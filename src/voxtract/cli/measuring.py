@@ -1,0 +1,145 @@
+"""The commands that measure frames or cycles. Each imports its job only when it runs, which keeps `--help` quick."""
+
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import click
+
+from voxtract.cli import arguments
+from voxtract.cli.group import main
+from voxtract.jobs.options import (
+    ESTIMATES,
+    FORMANT_METHODS,
+    LPC_CEILING,
+    PITCH_METHODS,
+    VIEWS,
+    ClassifyOptions,
+    FeatureOptions,
+    FormantOptions,
+    PitchOptions,
+    Running,
+    Selection,
+    by_name,
+)
+
+tracking = arguments.together(
+    arguments.choice(
+        "--method", FORMANT_METHODS, "unbiased has no pull toward harmonics; ekf and lpc are older trackers."
+    ),
+    arguments.hints,
+    arguments.number("--ceiling", "HZ", f"For lpc: five formants lie under it.  [default: {LPC_CEILING:g}]"),
+    arguments.choice("--estimate", ESTIMATES, "For ekf."),
+    arguments.model,
+)
+
+
+@main.command()
+@arguments.table_or_praat("formants")
+@arguments.step
+@tracking
+@arguments.labels
+@arguments.recordings
+def formants(
+    inputs: list[Path], output: Path | None, running: Running, kind: str | None = None, **options: Any
+) -> None:
+    """Track F1..F4, with bandwidths and error bars."""
+    from voxtract.cli.batch import measure
+    from voxtract.jobs.formants import formants_job
+
+    measure(formants_job(*by_name(options, FormantOptions, Selection)), inputs, output, running, kind)
+
+
+@main.command()
+@arguments.table_or_praat("pitch")
+@arguments.choice("--method", PITCH_METHODS, "marks and residual are Burrows's trackers, by default from 80 to 380 Hz.")
+@arguments.step
+@arguments.pitch_range
+@arguments.recordings
+def pitch(inputs: list[Path], output: Path | None, running: Running, kind: str | None = None, **options: Any) -> None:
+    """Track F0, with the probability of voicing."""
+    from voxtract.cli.batch import measure
+    from voxtract.jobs.pitch import pitch_job
+
+    measure(pitch_job(*by_name(options, PitchOptions, Selection)), inputs, output, running, kind)
+
+
+@main.command()
+@arguments.table_or_praat("cycles")
+@arguments.recordings
+def cycles(inputs: list[Path], output: Path | None, running: Running, kind: str | None = None, **options: Any) -> None:
+    """Find each glottal closure, and measure its cycle."""
+    from voxtract.cli.batch import measure
+    from voxtract.jobs.cycles import cycles_job
+
+    measure(cycles_job(Selection(**options)), inputs, output, running, kind)
+
+
+@main.command()
+@arguments.table_or_praat("classify")
+@arguments.step
+@arguments.model
+@arguments.recordings
+def classify(
+    inputs: list[Path], output: Path | None, running: Running, kind: str | None = None, **options: Any
+) -> None:
+    """Tell each frame's manner of articulation, and its phone's voicing."""
+    from voxtract.cli.batch import measure
+    from voxtract.jobs.classify import classify_job
+
+    measure(classify_job(*by_name(options, ClassifyOptions, Selection)), inputs, output, running, kind)
+
+
+@main.command()
+@arguments.output(
+    "A .csv, .tsv, .parquet or .npz file, or a folder for one .npz each.  [default: CSV on standard output]"
+)
+@arguments.step
+@arguments.number("--hop-samples", "N", "The step in samples, for the rows of a centred STFT.", int)
+@arguments.pitch_range
+@arguments.hints
+@arguments.labels
+@arguments.recordings
+def features(inputs: list[Path], output: Path | None, running: Running, **options: Any) -> None:
+    """Measure pitch, formants and voice quality on one grid."""
+    from voxtract.cli.batch import measure
+    from voxtract.jobs.features import features_job
+
+    measure(features_job(*by_name(options, FeatureOptions, Selection)), inputs, output, running)
+
+
+@main.command()
+@arguments.output("A .wav file, or a folder.", required=True)
+@arguments.recordings
+def flow(inputs: list[Path], output: Path, running: Running, **options: Any) -> None:
+    """Write the glottal flow as audio."""
+    from voxtract.cli.batch import recordings, write_each
+    from voxtract.jobs.flow import flow_job, write_flow
+    from voxtract.jobs.tasks import of_job
+
+    job = flow_job(Selection(**options))
+    write_each(of_job(job, write_flow), recordings(inputs, output, job.selection), output, (".wav",), running)
+
+
+@main.command()
+@arguments.output("A .png, .svg or .pdf file, or a folder for PNGs.", default=".")
+@click.option("--show", type=click.Choice(VIEWS), default=VIEWS[0], help="The options are those of that command.")
+@arguments.choice("--method", tuple(dict.fromkeys(FORMANT_METHODS + PITCH_METHODS)), "For formants or pitch.")
+@arguments.step
+@arguments.hints
+@arguments.number("--floor", "HZ", "The lowest F0.")
+@arguments.number("--ceiling", "HZ", "The highest F0, or the ceiling of --method lpc.")
+@arguments.choice("--estimate", ESTIMATES, "For ekf.")
+@arguments.model
+@arguments.labels
+@arguments.recordings
+def plot(inputs: list[Path], output: Path, running: Running, show: str, **options: Any) -> None:
+    """Draw formants, pitch, cycles or manners over the recording."""
+    from voxtract.cli.batch import recordings, write_each
+    from voxtract.jobs.plot import plot_job, write_view
+    from voxtract.jobs.tasks import of_job
+    from voxtract.views.canvas import SUFFIXES
+
+    job = plot_job(show, options)
+    found = recordings(inputs, None, job.selection, job.wants_egg)  # the folder of pictures may hold the inputs
+    write_each(of_job(job, partial(write_view, show), show), found, output, SUFFIXES, running)

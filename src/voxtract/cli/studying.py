@@ -1,0 +1,143 @@
+"""The commands for labelled corpora, and those that write pages."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from voxtract.cli import arguments
+from voxtract.cli.group import Command, main
+from voxtract.cli.measuring import tracking
+from voxtract.jobs.options import (
+    CLASS_TARGETS,
+    DEMO_FOLDER,
+    NORMALISATIONS,
+    SPEAKERS_BY,
+    ClassifierOptions,
+    Running,
+    TokenOptions,
+)
+
+inputs = click.argument("inputs", nargs=-1, required=True, type=arguments.PATH, metavar="INPUT...")
+tokens = arguments.together(
+    arguments.select,
+    click.option(
+        "--at", metavar="midpoint|fave|PERCENT,...", help="Where each token is measured.  [default: midpoint]"
+    ),
+    arguments.number("--shortest", "SECONDS", f"A shorter token is not ok.  [default: {TokenOptions.shortest}]"),
+    arguments.choice("--speaker-by", SPEAKERS_BY, "What names the speaker: auto tries them in this order."),
+    arguments.path("--recode", "A table from `label` to `vowel`."),
+    arguments.path("--corrections", "The decisions that the review page gave."),
+    arguments.tracks,
+)
+trainer = arguments.together(
+    inputs,
+    arguments.output("A .npz file.", required=True),
+    arguments.labels,
+    arguments.part,
+    arguments.jobs,
+    arguments.only_given,
+)
+
+
+@main.command()
+@arguments.output("A .csv, .tsv or .parquet file.  [default: CSV on standard output]")
+@arguments.labels
+@tokens
+@arguments.number("--points", "N", "A row for each of so many points, evenly within the token.", int)
+@arguments.number("--dct", "N", "So many DCT coefficients of F1..F3.", int)
+@arguments.flag("--voice", "Add the measures of voice quality.")
+@click.option(
+    "--normalise", "--normalize", multiple=True, metavar="HOW,...", help=f"Any of {', '.join(NORMALISATIONS)}."
+)
+@arguments.path("--speakers", "A CSV or XLSX table with a `speaker` column, to join.")
+@arguments.path("--charts", "Draw each speaker's vowels into this folder.", "FOLDER")
+@tracking
+@arguments.closures
+@arguments.recordings
+def vowels(
+    inputs: list[Path], output: Path | None, running: Running, charts: Path | None = None, **options: Any
+) -> None:
+    """Measure every vowel of a labelled corpus, into one table."""
+    from voxtract.cli.corpus import tabulate_vowels
+
+    tabulate_vowels(inputs, output, running, charts, options)
+
+
+@main.group()
+def train() -> None:
+    """Fit a model to your own labelled recordings."""
+
+
+train.command_class = Command
+
+
+@train.command()
+@arguments.flag("--fixed-targets", "Keep the published targets, as the paper does.")
+@arguments.number("--rounds", "N", "Track and retrain so many times.  [default: 0]", int)
+@arguments.number("--exact", "N", "End with so many steps of exact EM.  [default: 0]", int)
+@trainer
+def tracker(inputs: list[Path], output: Path, **options: Any) -> None:
+    """The model of Togneri and Deng (2004), for `formants --model`."""
+    from voxtract.cli.corpus import train_into
+
+    train_into("tracker", inputs, output, options)
+
+
+@train.command()
+@arguments.number("--hidden", "N", f"Hidden units.  [default: {ClassifierOptions.hidden}]", int)
+@arguments.number("--epochs", "N", f"[default: {ClassifierOptions.epochs}]", int)
+@arguments.choice("--targets", CLASS_TARGETS, "What the outputs learn to do within a phone.")
+@arguments.number("--seed", "N", "Of the first weights.  [default: 0]", int)
+@trainer
+def classifier(inputs: list[Path], output: Path, **options: Any) -> None:
+    """The recurrent network of Burrows (1996), for `classify --model`."""
+    from voxtract.cli.corpus import train_into
+
+    train_into("classifier", inputs, output, options)
+
+
+@main.command()
+@inputs
+@arguments.output("A .html file.  [default: the input's name, with -report.html]")
+@arguments.labels
+@tokens
+@tracking
+@arguments.part
+@arguments.jobs
+@arguments.only_given
+def report(inputs: list[Path], output: Path | None, **options: Any) -> None:
+    """Write a page to inspect a recording, or to review the vowels of a folder."""
+    from voxtract.cli.corpus import write_report
+
+    write_report(inputs, output, options)
+
+
+@main.command()
+@click.argument("recording", type=arguments.PATH)
+@arguments.output("A .html file.  [default: the recording's name, with -compare.html]")
+@arguments.preset
+@arguments.part
+@arguments.jobs
+@arguments.only_given
+def compare(recording: Path, output: Path | None, **options: Any) -> None:
+    """Write a page to hear every model of a recording side by side."""
+    from voxtract.jobs.compare import compare
+
+    click.echo(f"Wrote {click.format_filename(compare(recording, output, **options))}", err=True)
+
+
+@main.command()
+@arguments.output("The folder to write into.", default=DEMO_FOLDER)
+def demo(output: Path) -> None:
+    """Synthesise a phrase, measure it against the truth, and change it."""
+    from voxtract.jobs.demo import demo
+
+    result = demo(output)
+    click.echo('A simulated woman says "a shy baby saw me". Mean error in her vowels, in Hz:\n')
+    click.echo(f"{'':16}" + "".join(f"{f'F{n}':>7}" for n in range(1, 5)))
+    for method, errors in result.errors.items():
+        click.echo(f"  --method {method:5}" + "".join(f"{error:7.1f}" for error in errors))
+    click.echo(f"\nThe 95 % bands hold {100 * result.coverage:.0f} % of the true values, consonants included.\n")
+    for path in result.files:
+        click.echo(f"Wrote {click.format_filename(path)}")

@@ -1,0 +1,94 @@
+"""Spectra at a coarser grain: in overlapping bands, or smoothed over harmonics."""
+
+import functools
+from typing import NamedTuple
+
+import numpy as np
+
+from voxtract.arrays import Complexes, Floats, Ints, doubles, singles
+from voxtract.kernel import kernel
+
+
+class Bands(NamedTuple):
+    """Triangles that add up to 1 in every bin. Between `edges[k]` and `edges[k + 1]`, band k gives way to the next."""
+
+    edges: Ints
+    share: Floats  # of the upper band, in each bin
+
+    def sums(self, values: Floats) -> Floats:
+        return _sums(singles(values), self.edges, self.share)
+
+    def spread(self, values: Floats) -> Floats:
+        """From a value for each band to one for each bin."""
+        return _spread(singles(values), self.edges, self.share)
+
+
+@functools.cache
+def mel_bands(count: int, bins: int, top: float, knee: float) -> Bands:
+    """For `bins` from 0 to `top` Hz; the mel scale has its `knee` at 700 Hz. The outer bands are flat toward the ends."""
+    scale = np.log1p(np.linspace(0, top, bins) / knee)
+    position = np.clip(scale / scale[-1] * (count + 0.5) - 0.75, 0, count - 1)
+    lower = np.minimum(position.astype(np.int64), count - 2)
+    return Bands(np.searchsorted(lower, np.arange(count)), singles(position - lower))
+
+
+def smoothed(power: Floats, *widths: Floats) -> Floats:
+    """Each row averaged over each of `widths` bins in turn. Over one F0, the harmonics leave no ripple."""
+    return _smoothed(singles(power), doubles(np.stack(widths, 1)))
+
+
+@kernel
+def power_of(spectra: Complexes) -> Floats:
+    parts, out = spectra.reshape(-1).view(np.float32), np.empty(spectra.size, np.float32)
+    for n in range(len(out)):
+        out[n] = parts[2 * n] * parts[2 * n] + parts[2 * n + 1] * parts[2 * n + 1]
+    return out.reshape(spectra.shape)
+
+
+@kernel
+def _sums(values: Floats, edges: Ints, share: Floats) -> Floats:
+    out = np.zeros((len(values), len(edges)), np.float32)
+    for k in range(len(values)):
+        for band in range(len(edges) - 1):
+            whole = upper = np.float32(0)
+            row, weights = values[k, edges[band] :], share[edges[band] : edges[band + 1]]
+            for n in range(len(weights)):
+                whole += row[n] * (np.float32(1) - weights[n])
+                upper += row[n] * weights[n]
+            out[k, band] += whole
+            out[k, band + 1] = upper
+    return out
+
+
+@kernel
+def _spread(values: Floats, edges: Ints, share: Floats) -> Floats:
+    out = np.empty((len(values), len(share)), np.float32)
+    for k in range(len(values)):
+        for band in range(len(edges) - 1):
+            low, rise = values[k, band], values[k, band + 1] - values[k, band]
+            row, weights = out[k, edges[band] :], share[edges[band] : edges[band + 1]]
+            for n in range(len(weights)):
+                row[n] = low + rise * weights[n]
+    return out
+
+
+@kernel
+def _smoothed(power: Floats, widths: Floats) -> Floats:
+    """By running sums from the top down, where the powers are small. The spectrum is mirrored at both ends."""
+    bins = power.shape[1]
+    out, total = power.copy(), np.empty(3 * bins)
+    for k in range(len(power)):
+        row = out[k]
+        for width in widths[k]:
+            if not width > 1:
+                continue
+            half = min(width, bins - 4) / 2
+            reach = int(half + 0.5)
+            part, margin, running = half + 0.5 - reach, reach + 1, 0.0
+            for n in range(bins - 1 + margin, -margin - 1, -1):  # total[margin + n] is the sum from bin n up
+                running += row[abs(n) if n < bins else 2 * bins - 2 - n]
+                total[margin + n] = running
+            outer_low, low, high, outer_high = total[1:], total[2:], total[2 * reach + 1 :], total[2 * reach + 2 :]
+            for n in range(bins):
+                row[n] = ((1 - part) * (low[n] - high[n]) + part * (outer_low[n] - outer_high[n])) / (2 * half)
+    return out

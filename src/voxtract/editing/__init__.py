@@ -1,0 +1,1 @@
+"""Changing the pitch, timing, formants and voice quality of a recording."""

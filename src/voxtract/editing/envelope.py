@@ -1,0 +1,69 @@
+"""Changes to the spectral envelope that leave the harmonics where they are."""
+
+import functools
+
+import numpy as np
+
+from voxtract.arrays import Complexes, Floats, singles
+from voxtract.dsp.bands import power_of, smoothed
+from voxtract.dsp.grids import interpolate
+from voxtract.dsp.stft import Stft
+from voxtract.source.pulses import Pulses, excitation, lf_shape
+from voxtract.vocoder.rendering import mix_noise
+
+_BLUR = 1.2  # harmonics
+_MOST_GAIN = 30.0  # in power
+_LAXEST, _POINTS = 2.5, 512  # Rd at a breathiness of 1, against a modal voice's 1; samples in its drawn period
+_BREATH, _BREATH_FROM = 0.7, 3000.0  # the share of the power that is noise at a breathiness of 1, from this Hz up
+
+
+def restore(stft: Stft, spectra: Complexes, wanted: Complexes, f0: Floats, old_f0: Floats) -> None:
+    """Give `spectra` the envelope of `wanted`. Both are blurred over both pitches, so that neither's harmonics show."""
+    widths = [each * (_BLUR * stft.size / stft.rate) for each in (f0, old_f0)]
+    _impose(spectra, smoothed(power_of(spectra), *widths), smoothed(power_of(wanted), *widths))
+
+
+def warp(stft: Stft, spectra: Complexes, unmoved: Complexes, f0: Floats, scale: Floats, above: Floats) -> None:
+    """From `above` Hz up, give `spectra` the envelope of `unmoved` for a tract that is `scale` times as long."""
+    width, bins = np.maximum(f0, 300) * (2 * stft.size / stft.rate), np.arange(spectra.shape[1])
+    power = power_of(spectra)
+    wanted = smoothed(power_of(unmoved), width / scale, width / scale)
+    moving = singles(np.clip((stft.frequency - above[:, None]) / 500, 0, 1))
+    places = np.minimum(bins * scale[:, None], 0.95 * bins[-1]) + len(bins) * np.arange(len(scale))[:, None]
+    own, wanted = smoothed(power, width, width), interpolate(wanted.ravel(), places.ravel()).reshape(places.shape)
+    _impose(spectra, own, singles(own ** (1 - moving) * wanted**moving))
+    _keep_power(spectra, power)
+
+
+def change_voice(stft: Stft, spectra: Complexes, f0: Floats, breathiness: Floats, first: int) -> None:
+    """Filter by the ratio of a laxer or tenser LF pulse to a modal one, and add breath."""
+    rows = np.flatnonzero(breathiness)
+    own, amount = spectra[rows], breathiness[rows, None]
+    power, harmonic = power_of(own), stft.frequency / f0[rows, None]
+    lax, tense = (
+        np.interp(harmonic, np.arange(1, _POINTS // 8), _pulse_levels(rd) - _pulse_levels(1))
+        for rd in (_LAXEST, 1 / _LAXEST)
+    )
+    own *= singles(np.exp(np.where(amount > 0, lax, tense) * np.abs(amount)))
+    _keep_power(own, power)
+    spectra[rows] = own
+    share = _BREATH * np.maximum(amount, 0) * np.minimum(stft.frequency / _BREATH_FROM, 1) ** 2
+    mix_noise(stft, spectra, rows, share, f0[rows], first)
+
+
+@functools.cache
+def _pulse_levels(rd: float) -> Floats:
+    """The log amplitude of each harmonic."""
+    ones = np.ones(3)
+    train = excitation(Pulses(np.arange(1.0, 4), ones, ones, *lf_shape(rd * ones)), 4 * _POINTS, _POINTS).derivative
+    return np.log(np.abs(np.fft.rfft(train[_POINTS : 2 * _POINTS]))[1 : _POINTS // 8])
+
+
+def _impose(spectra: Complexes, own: Floats, wanted: Floats) -> None:
+    floor = np.float32(1e-12 * wanted.max(initial=0) + 1e-36)
+    gain = np.divide(np.abs(wanted, out=wanted) + floor, np.abs(own, out=own) + floor, out=own)
+    spectra *= np.sqrt(np.minimum(gain, _MOST_GAIN, out=gain), out=gain)
+
+
+def _keep_power(spectra: Complexes, power: Floats) -> None:
+    spectra *= np.sqrt(power.sum(1, keepdims=True) / (power_of(spectra).sum(1, keepdims=True) + np.float32(1e-36)))

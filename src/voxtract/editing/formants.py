@@ -1,0 +1,84 @@
+"""Moving formants: each old resonance is cancelled by a pair of zeros, and a new pair of poles takes its place."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from voxtract.arrays import Floats
+from voxtract.dsp.filters import gaussian
+from voxtract.dsp.frames import frames
+from voxtract.dsp.grids import interpolate
+from voxtract.dsp.resonators import antiresonate, resonate
+from voxtract.editing.changes import FORMANT_LIMITS, Changes
+from voxtract.editing.spans import Spans, value_at
+from voxtract.errors import RefusalError
+from voxtract.network.features import STEP
+from voxtract.tracking.tracker import in_order
+
+F = dict(b=1.3, add=20, sm=1.0)
+CONTROL_STEP = 0.0025  # seconds
+_MOST_CROSSED = 0.25  # of the frames; in fewer, the moved formant just stops short of its neighbour
+
+
+class Resonances(NamedTuple):
+    """(frames, 4) on the network's grid."""
+
+    frequency: Floats
+    bandwidth: Floats
+    shown: Floats  # the probability that the resonance is in the sound
+
+
+def targets(found: Resonances, changes: Changes, spans: Spans, rate: int) -> Floats:
+    """Where each formant is to be in every frame."""
+    times, top = np.arange(len(found.frequency)) * STEP, min(0.47 * rate, FORMANT_LIMITS[1])
+    new, moved = found.frequency.astype(np.float64) / (changes.tract_scale or 1), np.zeros(4, bool)
+    for n, (target, scale, shift) in enumerate(changes.formants):
+        new[:, n] = (new[:, n] if target is None else value_at(target, times)) * (scale or 1) + (shift or 0)
+        moved[n] = any(name.startswith(f"f{n + 1}") for name in changes.asked)
+    heard = (spans.distance(times) <= STEP / 2)[:, None] & (found.shown > 0.5)
+    if not heard.any():
+        raise RefusalError("no formant shows in the part that is to be changed")
+    limits = np.pad(new, ((0, 0), (1, 1)), constant_values=((0, 0), (FORMANT_LIMITS[0], top)))
+    for n in np.flatnonzero(moved):
+        for side, word in ((-1, "below"), (1, "above")):
+            wrong = heard[:, n] & (side * (new[:, n] - limits[:, n + 1 + side]) > 0)
+            if wrong.sum() > _MOST_CROSSED * heard[:, n].sum():
+                other = f"F{n + 1 + side}" if 0 <= n + side < 4 else "the limit"
+                own, theirs = (np.median(limits[wrong, column]) for column in (n + 1, n + 1 + side))
+                raise RefusalError(f"F{n + 1} would lie {word} {other}: {own:.0f} Hz against {theirs:.0f} Hz")
+    if moved.any():
+        new = in_order(new, np.where(moved, 1.0, 1e-9) + 0 * new)
+    recorded = found.frequency < top
+    return np.where(recorded & (moved | bool(changes.tract_scale)), new.clip(FORMANT_LIMITS[0], top), found.frequency)
+
+
+def shifted(samples: Floats, rate: int, times: Floats, weight: Floats, found: Resonances, new: Floats) -> Floats:
+    """`times` are those of the original at every CONTROL_STEP of `samples`, and `weight` how far to go at each."""
+    old, bandwidth, shown, new = (interpolate(each, times / STEP) for each in (*found, new))
+    # A resonance that is not in the sound cannot be cancelled; a wide pair does little harm there.
+    bandwidth = (F["b"] * bandwidth + F["add"]) * (4 - 3 * np.minimum(2 * shown, 1))
+    new = old * (new / old) ** (weight * _presence(shown))[:, None]
+    out, hop = samples, CONTROL_STEP * rate
+    for n in np.flatnonzero(np.abs(new - old).max(0) > 0.01):
+        out = antiresonate(out, rate, old[:, n : n + 1], bandwidth[:, n : n + 1], hop)
+        out = resonate(out, rate, new[:, n : n + 1], bandwidth[:, n : n + 1], hop)
+    return _at_level_of(samples, out, round(hop))
+
+
+def highest_moved(times: Floats, found: Resonances, new: Floats) -> Floats:
+    """The Hz up to which `shifted` does the work. In a fricative, only the hum of the voice lies below that."""
+    return 500 + (interpolate(new[:, 3], times / STEP) - 500) * _presence(interpolate(found.shown, times / STEP))
+
+
+def _presence(shown: Floats) -> Floats:
+    return np.minimum(3 * shown.max(1), 1)
+
+
+def _at_level_of(original: Floats, changed: Floats, hop: int) -> Floats:
+    old, new = (
+        gaussian(np.square(frames(each, hop, hop)).sum(1), 0.012 / CONTROL_STEP) for each in (original, changed)
+    )
+    floor = 1e-12 * old.max() + 1e-300
+    return changed * np.interp(
+        np.arange(len(changed)), np.arange(len(old)) * hop, np.sqrt((old + floor) / (new + floor))
+    )

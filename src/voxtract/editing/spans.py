@@ -1,0 +1,42 @@
+"""Where in the original a change applies, and the values that it asks for there."""
+
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from voxtract.arrays import Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Spans:
+    edges: Floats  # (spans, 2) in seconds, in order and apart or touching
+
+    def distance(self, times: Floats) -> Floats:
+        """To the nearest span; 0 within one."""
+        after = np.searchsorted(self.edges[:, 0], times, "right")
+        since, until = times - np.r_[-np.inf, self.edges[:, 1]][after], np.r_[self.edges[:, 0], np.inf][after] - times
+        return np.maximum(np.minimum(since, until), 0)
+
+    def holding(self, times: Floats, reach: float) -> Ints:
+        """The span of each time, or -1 if none is within `reach`."""
+        nearest = np.searchsorted((self.edges[1:, 0] + self.edges[:-1, 1]) / 2, times)
+        return np.where(self.distance(times) <= reach, nearest, -1)
+
+    def weight(self, times: Floats, full: float, none: float) -> Floats:
+        """1 up to `full` seconds from a span, falling to 0 at `none`."""
+        return np.clip((none - self.distance(times)) / (none - full), 0, 1)
+
+    def share(self, start: int, stop: int, rate: int, full: float, none: float) -> Floats | float:
+        """The `weight` of these samples; one number if they all have it."""
+        if ((self.edges[:, 0] - full <= start / rate) & (self.edges[:, 1] + full >= stop / rate)).any():
+            return 1.0
+        if not ((self.edges[:, 0] - none < stop / rate) & (self.edges[:, 1] + none > start / rate)).any():
+            return 0.0
+        return self.weight(np.arange(start, stop) / rate, full, none)
+
+
+def value_at(target: Any, times: Floats) -> Floats:
+    """Of a number, or of a (times, values) contour, which is held beyond its ends."""
+    return np.full(len(times), float(target)) if isinstance(target, Real) else np.interp(times, *target)

@@ -1,0 +1,109 @@
+"""The way from one recording toward another, or toward targets: formants in Bark, pitch in semitones, and time."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from voxtract.arrays import Bools, Floats
+from voxtract.dsp.filters import gaussian
+from voxtract.dsp.grids import interpolate
+from voxtract.dsp.scales import bark, from_bark
+from voxtract.dsp.warping import warping_path
+from voxtract.editing.changes import DURATION_SCALES
+from voxtract.editing.spans import Spans
+from voxtract.editing.timing import TimeMap
+from voxtract.errors import RefusalError
+from voxtract.network.features import STEP
+
+TRACKS = ("f1", "f2", "f3", "f4", "pitch")
+_SMOOTHING = 2.0  # frames
+_KNOT = 0.04  # seconds between the knots of a time map
+
+
+class Profile(NamedTuple):
+    """One recording, frame by frame."""
+
+    hertz: Floats  # (frames, TRACKS); NaN in a pause, or for the pitch where there is no voice
+    sure: Bools  # the same shape: measured, in a voiced frame
+    features: Floats  # what two recordings are aligned by
+    duration: float
+
+
+@dataclass(frozen=True, eq=False)
+class Way:
+    """On the time axis of the first recording."""
+
+    start: Profile
+    distance: Floats  # (frames, TRACKS), on the scales of `to_scale`
+    judged: Bools  # the same shape: where a step can be held to its target
+    end_times: Floats | None  # where each frame's time has gone at the last step, if time is stepped
+
+    @classmethod
+    def toward_recording(cls, start: Profile, end: Profile, spans: Spans, vary: tuple[str, ...]) -> Self:
+        times, path = np.arange(len(start.hertz)) * STEP, warping_path(start.features, end.features)
+        judged = start.sure & end.sure[np.round(path).astype(int)] & (spans.distance(times) == 0)[:, None]
+        difference = to_scale(interpolate(end.hertz, path)) - to_scale(start.hertz)
+        judged &= np.isfinite(difference)
+        distance = np.zeros(judged.shape)
+        for n in (n for n, name in enumerate(TRACKS) if name in vary):
+            if not judged[:, n].any():
+                raise RefusalError(f"there is no place where {TRACKS[n]} can be measured in both recordings")
+            known = (
+                gaussian(np.where(judged[:, n], difference[:, n], 0), _SMOOTHING),
+                gaussian(judged[:, n], _SMOOTHING),
+            )
+            distance[:, n] = np.interp(times, times[judged[:, n]], known[0][judged[:, n]] / known[1][judged[:, n]])
+        return cls(
+            start, distance, judged, _even(path * STEP, end.duration / start.duration) if "duration" in vary else None
+        )
+
+    @classmethod
+    def toward_targets(cls, start: Profile, spans: Spans, targets: Mapping[str, float]) -> Self:
+        """Each track keeps its shape, and its mean moves to the target."""
+        judged = start.sure & (spans.distance(np.arange(len(start.hertz)) * STEP) == 0)[:, None]
+        distance, goals = np.zeros(judged.shape), to_scale(np.array([targets.get(name, np.nan) for name in TRACKS]))
+        for n in np.flatnonzero(np.isfinite(goals)):
+            if not judged[:, n].any():
+                raise RefusalError(f"{TRACKS[n]} cannot be measured in the part that is to be changed")
+            distance[:, n] = goals[n] - to_scale(start.hertz)[judged[:, n], n].mean()
+        return cls(start, distance, judged, None)
+
+    def hertz(self, share: float, correction: Floats | float = 0) -> Floats:
+        """The tracks when `share` of the way is gone."""
+        return from_scale(to_scale(self.start.hertz) + share * self.distance + correction)
+
+    def timing(self, share: float, spans: Spans, rate: int) -> TimeMap | None:
+        if self.end_times is None:
+            return None
+        knots = np.unique(
+            np.r_[np.arange(0, self.start.duration - _KNOT / 2, _KNOT), spans.edges.ravel(), self.start.duration]
+        )
+        frames = np.arange(len(self.end_times)) * STEP
+        lag = np.interp(knots, frames, self.end_times - frames)
+        slopes = np.clip(1 + share * np.diff(lag) / np.diff(knots), *DURATION_SCALES)
+        lengths = np.diff(knots) * np.where(spans.distance((knots[1:] + knots[:-1]) / 2) == 0, slopes, 1)
+        return TimeMap.through(*(np.round(each * rate) / rate for each in (knots, np.r_[0, np.cumsum(lengths)])))
+
+
+def to_scale(hertz: Floats) -> Floats:
+    """Bark for the formants and semitones for the pitch, along the last axis."""
+    return np.concatenate([bark(hertz[..., :4]), 12 * np.log2(hertz[..., 4:])], -1)
+
+
+def from_scale(values: Floats) -> Floats:
+    return np.concatenate([from_bark(values[..., :4]), 2 ** (values[..., 4:] / 12)], -1)
+
+
+def _even(times: Floats, ratio: float) -> Floats:
+    """A warping path without its staircase, and with the same ends."""
+    slopes = np.diff(times) / STEP
+    if len(slopes) == 0:
+        return times
+    slopes = np.clip(
+        gaussian(slopes, 2 * _SMOOTHING) / gaussian(np.ones(len(slopes)), 2 * _SMOOTHING),
+        0.4 * min(ratio, 1),
+        4 * max(ratio, 1),
+    )
+    return np.r_[0, np.cumsum(slopes)] * (ratio * STEP / slopes.mean())

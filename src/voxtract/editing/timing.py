@@ -1,0 +1,93 @@
+"""Which time of the original each time of the result comes from."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from voxtract.arrays import Floats
+from voxtract.dsp.frames import frames
+from voxtract.editing.changes import DURATION_SCALES
+from voxtract.errors import RefusalError
+from voxtract.network.features import RATE
+from voxtract.phones.tiers import Labels
+
+_BEFORE_BURST, _AFTER_BURST = 0.004, 0.016  # seconds that keep their own speed
+_BURST_HOP, _BURST_RISE, _BURST_QUIET = 32, 16.0, 10  # samples; a ratio of powers; hops
+_FAR = 1e4  # seconds beyond the ends, over which time runs unchanged
+
+
+@dataclass(frozen=True, eq=False)
+class TimeMap:
+    """Straight between rising knots, in seconds."""
+
+    source: Floats
+    target: Floats
+
+    @classmethod
+    def through(cls, source: Floats, target: Floats) -> Self:
+        """These knots run from the start of the sound to its end."""
+        kept = np.diff(source, prepend=-np.inf) > 1e-9
+        return cls(*(np.concatenate([[-_FAR], each[kept], [each[-1] + _FAR]]) for each in (source, target)))
+
+    @property
+    def duration(self) -> float:
+        return float(self.target[-2])
+
+    @property
+    def unchanged(self) -> bool:
+        return bool(np.abs(self.source - self.target).max() < 1e-9)
+
+    def forward(self, times: Floats | float) -> Floats:
+        return np.interp(times, self.source, self.target)
+
+    def backward(self, times: Floats | float) -> Floats:
+        return np.interp(times, self.target, self.source)
+
+    def retimed(self, labels: Labels) -> Labels:
+        tiers = [replace(tier, starts=self.forward(tier.starts), ends=self.forward(tier.ends)) for tier in labels.tiers]
+        end = self.duration if labels.end is None else float(self.forward(labels.end))
+        return replace(labels, tiers=tuple(tiers), end=end)
+
+
+def stretched(spans: Floats, length: int, rate: int, scale: float | None, duration: float | None) -> TimeMap:
+    """Each of the (start, end) `spans` by `scale`, or to `duration`. What lies between moves by whole samples."""
+    edges = np.clip(np.round(spans * rate), 0, length)
+    old = edges[:, 1] - edges[:, 0]
+    new = old * (scale or 1) if duration is None else np.where(old > 0, duration * rate, 0)
+    factors = new[old > 0] / old[old > 0]
+    if len(wrong := factors[(factors < DURATION_SCALES[0] - 1e-3) | (factors > DURATION_SCALES[1] + 1e-3)]):
+        limits = "from {:g} to {:g}".format(*DURATION_SCALES)
+        raise RefusalError(
+            f"a duration of {duration:g} s would scale time by {wrong[0]:.2f}, and the factor must be {limits}"
+        )
+    added = np.round(np.concatenate([[0], np.cumsum(new - old)]))
+    moved = edges + np.stack([added[:-1], added[1:]], 1)
+    return TimeMap.through(np.r_[0, edges.ravel(), length] / rate, np.r_[0, moved.ravel(), length + added[-1]] / rate)
+
+
+def sparing(even: TimeMap, bursts: Floats) -> TimeMap:
+    """With each burst in its place but at its own speed; the sound around it makes up the difference."""
+    piece = np.searchsorted(even.source, bursts) - 1
+    slope = (np.diff(even.target) / np.diff(even.source))[piece]
+    room = 2 * (_BEFORE_BURST + _AFTER_BURST) * np.maximum(1 / slope, 1)
+    before = np.maximum(even.source[piece], np.r_[-np.inf, bursts[:-1]])
+    spared = bursts[(np.abs(slope - 1) > 0.02) & (bursts - before > room) & (even.source[piece + 1] - bursts > room)]
+    sides = np.array((-_BEFORE_BURST, _AFTER_BURST))
+    source, target = (
+        np.concatenate([knots, (times[:, None] + sides).ravel()])
+        for knots, times in ((even.source, spared), (even.target, even.forward(spared)))
+    )
+    return TimeMap(np.sort(source), np.sort(target))
+
+
+def find_bursts(samples: Floats, marks: Floats) -> Floats:
+    """The times of sudden rises of the upper spectrum that are no glottal closure. `samples` are at RATE."""
+    pieces = frames(np.diff(samples, prepend=samples[:1]), _BURST_HOP, _BURST_HOP)
+    power = np.einsum("ij,ij->i", pieces, pieces).astype(np.float64)
+    power = np.convolve(power, (0.5, 0.5))[1:]
+    quiet = frames(power, _BURST_QUIET, 1).max(1)[: len(power)]
+    before = np.concatenate([np.full(_BURST_QUIET // 2 + 2, np.inf), quiet])[: len(power)]
+    rising = power > _BURST_RISE * before + 1e-5 * power.max()
+    times = np.flatnonzero(rising & ~np.roll(rising, 1)) * (_BURST_HOP / RATE)
+    return times[np.r_[marks, np.inf][np.searchsorted(marks, times - 0.004)] > times + 0.004]

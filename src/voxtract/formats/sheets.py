@@ -1,0 +1,113 @@
+"""Tables in, as people save them: CSV with any usual separator, or XLSX, perhaps with a title and blank rows."""
+
+import csv
+import io
+import math
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from voxtract.errors import InputError
+from voxtract.formats.text import TABLE_ENCODINGS, decode, read_bytes
+
+_HEADER_ROWS = 30  # the header is looked for within these
+_MISSING = {"", "na", "n/a", "nan", "null", "--undefined--", "#n/a"}
+_GUARDED = re.compile(r"'(?=\s*[=+\-@])")  # as `formats.tables` keeps a label from being run
+
+Row = tuple[int, list[str]]  # its line, and its cells
+
+
+@dataclass(frozen=True)
+class Sheet:
+    name: str
+    header: list[str]
+    rows: list[Row]
+    places: dict[str, int]  # of the columns that were asked for and found
+
+    def texts(self, column: str | int) -> list[str]:
+        place = self.places[column] if isinstance(column, str) else column
+        return [cells[place][1:] if _GUARDED.match(cells[place]) else cells[place] for _, cells in self.rows]
+
+    def numbers(self, column: str, required: bool = True) -> list[float]:
+        """With a decimal point or a decimal comma; NaN for an empty cell, unless one is `required`."""
+        texts = self.texts(column)
+        marked = [text for text in texts if re.search("[.,]", text)]
+        # Nothing that we read is in thousands but Hz, where 1,250 and 1.250 could mean either.
+        if column.lower().startswith("f") and marked and all(re.fullmatch(r"[1-9][.,]\d{3}", text) for text in marked):
+            raise self.fault(texts.index(marked[0]), f"{marked[0]!r} is ambiguous: write it with no mark for thousands")
+        return [self._number(row, column, text, required) for row, text in enumerate(texts)]
+
+    def fault(self, row: int, cause: str) -> InputError:
+        return InputError(self.name, f"line {self.rows[row][0]}: {cause}")
+
+    def _number(self, row: int, column: str, text: str, required: bool) -> float:
+        if not required and text.lower() in _MISSING:
+            return math.nan
+        if not re.fullmatch(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d{1,2})?", text):
+            raise self.fault(row, f"{self.header[self.places[column]]} must be a plain number, not {text!r}")
+        return float(text.replace(",", ".").replace("−", "-"))
+
+
+def read_sheet(
+    path: Path,
+    name: str,
+    required: Mapping[str, Sequence[str]],
+    optional: Mapping[str, Sequence[str]] | None = None,
+) -> Sheet:
+    """The table under the first row that names each `required` column, by its own name or one of its others."""
+    readings = _readings(read_bytes(path, name), name)
+    found = [
+        (len(places), -number, sum(map(bool, cells)), rows, places)
+        for rows in readings
+        for number, (_, cells) in enumerate(rows[:_HEADER_ROWS])
+        if required.keys() <= (places := _places(cells, {**required, **(optional or {})})).keys()
+    ]
+    if not found:
+        raise InputError(name, f"no row is a header that names the columns {', '.join(required)}")
+    *_, rows, places = best = max(found, key=lambda each: each[:3])
+    header, body = rows[-best[1]][1], [row for row in rows[1 - best[1] :] if row[1] != rows[-best[1]][1]]
+    for line, cells in body:
+        if any(cells[len(header) :]):
+            raise InputError(name, f"line {line} has {len(cells)} cells under a header of {len(header)}")
+    if twice := [cell for cell in header if cell and header.count(cell) > 1]:
+        raise InputError(name, f"two columns are called {twice[0]!r}")
+    return Sheet(name, header, [(line, cells + [""] * (len(header) - len(cells))) for line, cells in body], places)
+
+
+def _places(cells: list[str], columns: Mapping[str, Sequence[str]]) -> dict[str, int]:
+    names = [re.sub(r"\s*[(\[](s|sec|seconds|hz)[)\]]$|[\s_]+", "", cell.casefold()) for cell in cells]
+    return {
+        column: names.index(match)
+        for column, others in columns.items()
+        if (match := next((each for each in (column.casefold(), *others) if each in names), None))
+    }
+
+
+def _readings(content: bytes, name: str) -> list[list[Row]]:
+    """The rows that are not blank: of each sheet of a workbook, or of the text by each separator."""
+    try:
+        if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+            tables = _workbook(content, name)
+        else:
+            text = decode(content, name, TABLE_ENCODINGS)
+            separators = [separator for separator in ",;\t|" if separator in text[:20000]] or [","]
+            tables = [
+                list(csv.reader(io.StringIO(text, newline=None), delimiter=each, skipinitialspace=True))
+                for each in separators
+            ]
+    except csv.Error as error:
+        raise InputError(name, f"it is not a table: {error}") from error
+    stripped = ([[cell.strip() for cell in cells] for cells in table] for table in tables)
+    return [[(line, cells) for line, cells in enumerate(table, 1) if any(cells)] for table in stripped]
+
+
+def _workbook(content: bytes, name: str) -> list[list[list[str]]]:
+    import fastexcel
+
+    try:
+        book = fastexcel.read_excel(content)
+        sheets = [book.load_sheet(each, header_row=None, dtypes="string").to_polars() for each in book.sheet_names]
+    except fastexcel.FastExcelError as error:
+        raise InputError(name, "it is not a workbook that can be read: save it as XLSX or CSV") from error
+    return [[[cell or "" for cell in row] for row in sheet.iter_rows()] for sheet in sheets]

@@ -1,0 +1,85 @@
+"""Praat's TextGrid, in and out."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from voxtract.errors import InputError
+from voxtract.formats.output import written_whole
+from voxtract.formats.praat_text import Reader, header, quoted
+from voxtract.phones.tiers import Labels, Tier
+
+_Entry = tuple[float, float, str]
+
+
+def read_textgrid(path: Path, name: str) -> Labels:
+    reader = Reader.of(path, name)
+    kind = reader.kind()
+    if kind not in ("TextGrid", "chronological"):
+        raise InputError(name, f"it holds a Praat {kind}, not a TextGrid")
+    start, end = reader.number(), reader.number()
+    tiers = _chronological(reader) if kind == "chronological" else _by_tier(reader)
+    if not reader.finished:
+        raise InputError(name, "it holds more than its counts of tiers and intervals state")
+    return Labels(name, tuple(tiers), start, end)
+
+
+def _by_tier(reader: Reader) -> list[Tier]:
+    tiers = []
+    for _ in range(reader.count() if reader.flag() else 0):
+        name, points = _heading(reader)
+        tiers.append(Tier.of(name, [_entry(reader, points) for _ in range(reader.count())], points))
+    return tiers
+
+
+def _chronological(reader: Reader) -> list[Tier]:
+    headings = [_heading(reader) for _ in range(reader.count())]
+    entries: list[list[_Entry]] = [[] for _ in headings]
+    while not reader.finished:
+        number = reader.count()
+        if not 1 <= number <= len(headings):
+            raise InputError(reader.name, f"a label is for tier {number}, but there are {len(headings)} tiers")
+        entries[number - 1].append(_entry(reader, headings[number - 1][1]))
+    return [Tier.of(name, own, points) for (name, points), own in zip(headings, entries, strict=True)]
+
+
+def _heading(reader: Reader) -> tuple[str, bool]:
+    kind, name, _, _ = reader.string(), reader.string(), reader.number(), reader.number()
+    if kind not in ("IntervalTier", "TextTier"):
+        raise InputError(reader.name, f"{kind!r} is no kind of tier; a count of intervals before it may be wrong")
+    return name, kind == "TextTier"
+
+
+def _entry(reader: Reader, point: bool) -> _Entry:
+    start = reader.number()
+    return start, start if point else reader.number(), reader.string()
+
+
+def write_textgrid(labels: Labels, path: Path) -> None:
+    """The long form, in UTF-8. Gaps become empty intervals, as Praat needs."""
+    end = max([labels.end or 0, *(tier.ends.max(initial=0) for tier in labels.tiers)])
+    lines = [header("TextGrid", labels.start, end) + f"tiers? <exists>\nsize = {len(labels.tiers)}\nitem []:"]
+    for number, tier in enumerate(labels.tiers, 1):
+        kind, word = ("TextTier", "points") if tier.points else ("IntervalTier", "intervals")
+        entries = list(zip(tier.starts.tolist(), tier.ends.tolist(), tier.labels, strict=True))
+        entries = entries if tier.points else list(_without_gaps(entries, labels.start, end))
+        lines += [f"    item [{number}]:", f'        class = "{kind}"', f"        name = {quoted(tier.name)}"]
+        lines += [f"        xmin = {labels.start:.12g}", f"        xmax = {end:.12g}"]
+        lines.append(f"        {word}: size = {len(entries)}")
+        for count, (first, last, label) in enumerate(entries, 1):
+            times = [f"number = {first:.12g}"] if tier.points else [f"xmin = {first:.12g}", f"xmax = {last:.12g}"]
+            lines.append(f"        {word} [{count}]:")
+            lines += [" " * 12 + line for line in (*times, f"{'mark' if tier.points else 'text'} = {quoted(label)}")]
+    with written_whole(path) as file:
+        file.write("\n".join([*lines, ""]).encode())
+
+
+def _without_gaps(entries: list[_Entry], reached: float, end: float) -> Iterator[_Entry]:
+    for first, last, label in entries:
+        if first > reached + 1e-9:
+            yield reached, first, ""
+            reached = first
+        if last > reached:
+            yield reached, last, label
+            reached = last
+    if end > reached + 1e-9:
+        yield reached, end, ""

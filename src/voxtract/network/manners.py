@@ -1,0 +1,34 @@
+"""The recurrent head, which tells from the main network's trunk what kind of phone each frame is in."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from voxtract.arrays import Floats
+from voxtract.network.features import LEVEL
+from voxtract.network.listener import Heard
+from voxtract.network.weights import Weights
+
+PHONES = (
+    *("sil", "aa", "ae", "ah", "ao", "aw", "ay", "eh", "er", "ey", "ih", "iy", "ow", "oy", "uh", "uw", "b", "ch", "d"),
+    *("dh", "f", "g", "hh", "jh", "k", "l", "m", "n", "ng", "p", "r", "s", "sh", "t", "th", "v", "w", "y", "z", "zh"),
+)
+
+
+class Classes(NamedTuple):
+    """Probabilities, with one row per frame."""
+
+    manner: Floats  # over MANNERS
+    voiced: Floats  # that the phone is a voiced one in the dictionary
+    phone: Floats | None = None  # over PHONES
+
+
+def head_features(heard: Heard) -> Floats:
+    return np.hstack([heard.trunk, heard.features[:, : LEVEL + 1]])
+
+
+def classes(heard: Heard, weights: Weights) -> Classes:
+    manner, voiced, phone = weights.run("classifier", head_features(heard))
+    silent = heard.silent
+    manner[silent], voiced[silent], phone[silent] = np.eye(manner.shape[1])[-1], 0, np.eye(len(PHONES))[0]
+    return Classes(manner, voiced[:, 0], phone)

@@ -1,0 +1,106 @@
+"""Labelled stretches of time, whatever file they came from."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from voxtract.arrays import Floats, Ints
+from voxtract.errors import InputError
+
+_SLACK = 0.001 + 1e-9  # seconds of overlap that aligners write
+_OVERRUN = 0.03  # an aligner's last frame may end after the audio
+_OTHER_LENGTH = 0.25
+_ALWAYS_WHOLE = 60  # seconds; a longer recording is often labelled only in part
+_NAME = re.compile(r"(?:(.+?)[-_:\s]+)??(?:(?P<words>words?|ort-mau)|phones?|phonemes?|segments?|seg|mau)", re.I)
+
+
+@dataclass(frozen=True, eq=False)
+class Tier:
+    """Intervals in order of time; in a tier of points, each ends where it starts."""
+
+    name: str
+    starts: Floats
+    ends: Floats
+    labels: tuple[str, ...]
+    points: bool = False
+
+    @classmethod
+    def of(cls, name: str, entries: Iterable[tuple[float, float, str]], points: bool = False) -> Self:
+        rows = sorted(entries, key=lambda entry: entry[:2])
+        starts, ends = np.array([row[:2] for row in rows], float).reshape(-1, 2).T
+        return cls(name, starts, ends, tuple(row[2] for row in rows), points)
+
+    def at(self, times: Floats) -> Ints:
+        """The interval that holds each time, or -1."""
+        index = np.searchsorted(self.starts, times + 1e-9, "right") - 1
+        return np.where(times < np.r_[self.ends, -np.inf][index] + _SLACK, index, -1)
+
+
+class Speaker(NamedTuple):
+    name: str | None  # None where the tiers name no one
+    phones: Tier
+    words: Tier | None
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    name: str
+    tiers: tuple[Tier, ...]
+    start: float = 0
+    end: float | None = None  # the length of the recording, if the file states it
+
+    def speakers(self, tier: str | None = None) -> list[Speaker]:
+        """Each tier of phones with its words; or the tiers of that name, or the one of that number from 1."""
+        chosen = self._named(tier) if tier else [each for each in self.tiers if _role(each)[1] == "phones"]
+        if not chosen:
+            chosen = [each for each in self.tiers if not each.points and _role(each)[1] != "words"]
+            if len(chosen) != 1:
+                raise InputError(self.name, f"no tier is called phones: choose one with --tier from {self._listed()}")
+        owners = [_role(each)[0] for each in chosen]
+        if len(set(owners)) < len(owners):
+            raise InputError(
+                self.name, f"several tiers could be meant: give --tier the number of one of {self._listed()}"
+            )
+        words = {_role(each)[0]: each for each in reversed(self.tiers) if _role(each)[1] == "words"}
+        return [Speaker(owner, each, words.get(owner)) for owner, each in zip(owners, chosen, strict=True)]
+
+    def check(self, tier: Tier, duration: float) -> None:
+        """Refuse a tier that overlaps itself or does not fit a recording of `duration` seconds."""
+        used = np.flatnonzero([bool(label.strip()) for label in tier.labels])
+        starts, ends = tier.starts[used], tier.ends[used]
+        for wrong, times, fault in (
+            (ends < starts, starts, "ends before it starts at {:g} s"),
+            (np.r_[False, starts[1:] < ends[:-1] - _SLACK][: len(used)], starts, "overlaps the label before at {:g} s"),
+            (ends > duration + _OVERRUN, ends, f"runs to {{:g}} s, past the audio's end at {duration:g} s"),
+        ):
+            if wrong.any():
+                label, time = tier.labels[used[wrong.argmax()]], times[wrong.argmax()]
+                raise InputError(self.name, f"in tier '{tier.name}', {label!r} {fault.format(time)}")
+        excess = 0 if self.end is None else self.end - duration
+        if excess > _OTHER_LENGTH or (excess < -_OTHER_LENGTH and duration < _ALWAYS_WHOLE):
+            raise InputError(
+                self.name,
+                f"tier '{tier.name}' ends at {self.end:g} s and the audio at {duration:g} s: "
+                "the labels seem to belong to another recording",
+            )
+
+    def _named(self, name: str) -> list[Tier]:
+        found = [each for each in self.tiers if each.name == name]
+        found = found or [each for each in self.tiers if name.casefold() in (each.name.casefold(), _role(each)[1])]
+        if not found and name.isdecimal() and 1 <= int(name) <= len(self.tiers):
+            return [self.tiers[int(name) - 1]]
+        if not found:
+            raise InputError(self.name, f"there is no tier '{name}', only {self._listed()}")
+        return found
+
+    def _listed(self) -> str:
+        return ", ".join(f"{number} '{tier.name}'" for number, tier in enumerate(self.tiers, 1)) or "none"
+
+
+def _role(tier: Tier) -> tuple[str | None, str | None]:
+    """Whose tier it is, and whether it holds "phones" or "words"."""
+    match = None if tier.points else _NAME.fullmatch(tier.name.strip())
+    return (match[1], "words" if match["words"] else "phones") if match else (None, None)

@@ -1,0 +1,70 @@
+"""The tracker of Togneri and Deng (2004): phone targets, cepstra, a network for each manner, and the extended filter."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from voxtract.arrays import Floats
+from voxtract.dsp import kalman
+from voxtract.phones.resonances import NEUTRAL
+from voxtract.tracking.phone_model import PhoneModel, Script
+from voxtract.tracking.tracker import in_order
+from voxtract.tracking.tracks import Tracks
+
+_START_SD = np.array((150.0, 400.0, 300.0))
+_LEAST_PROBABILITY = 0.1  # for the second likeliest manner to be heard
+_LOWEST, _HIGHEST = (150, 500, 1200), (1500, 3800, 5000)
+
+
+class Heeded(NamedTuple):
+    """What the tracker has of each frame."""
+
+    cepstra: Floats  # NaN in digital silence
+    script: Script
+    scale: Floats  # the speaker's resonances over the reference tract's
+
+
+def dynamics(model: PhoneModel, frames: Heeded) -> tuple[kalman.Dynamics, kalman.Belief]:
+    """Of one track, scaled to the speaker; and the belief that it starts from."""
+    scale, persistence = frames.scale[:, None, None], frames.script.persistence.reshape(-1, 1, 3, 3)
+    motion = kalman.Dynamics(
+        persistence, frames.script.target[:, None, :3] * scale, model.drift * scale[..., None] ** 2
+    )
+    return motion, kalman.Belief(NEUTRAL[:3] * scale[0], np.diag(_START_SD**2)[None])
+
+
+def estimate(model: PhoneModel, frames: Heeded, how: str = "smoother") -> kalman.Estimate:
+    """F1..F3, by the "smoother", the plain "filter", or the dynamics alone ("zero-gain")."""
+    assert model.sensors is not None and model.noise is not None
+    script, (motion, start) = frames.script, dynamics(model, frames)
+    kinds = np.argsort(-script.manner, 1)[:, :2]
+    probability = np.take_along_axis(script.manner, kinds, 1)
+    heard = (probability > _LEAST_PROBABILITY) & np.isfinite(frames.cepstra[:, :1]) & (how != "zero-gain")
+    whitening = np.linalg.inv(np.linalg.cholesky(model.noise))
+    values = np.full((*kinds.shape, frames.cepstra.shape[1]), np.nan)
+    for kind, matrix in enumerate(whitening):
+        rows, columns = np.nonzero(heard & (kinds == kind))
+        values[rows, columns] = np.einsum("ij,fj->fi", matrix, frames.cepstra[rows])
+    whitened = (np.einsum("kij,kj...->ki...", whitening, each) for each in model.sensors[:3])
+    found = kalman.estimate(
+        motion,
+        kalman.Observations(values[:, None], 1 / np.maximum(probability[:, None], _LEAST_PROBABILITY)),
+        kalman.Sensors(*whitened, *model.sensors[3:]),
+        kinds,
+        start,
+        smoothing=how == "smoother",
+    )
+    volume = np.log(np.diagonal(whitening, axis1=1, axis2=2)).sum(1)[kinds[heard]].sum()
+    return kalman.Estimate(*(each[:, 0] for each in found[:3]), found.log_likelihood + volume)  # type: ignore[call-arg]
+
+
+def track_ekf(model: PhoneModel, frames: Heeded, shown: Floats, how: str) -> Tracks:
+    """It estimates neither F4 nor any bandwidth."""
+    found = estimate(model, frames, how)
+    variance, nothing = np.diagonal(found.variance, axis1=1, axis2=2), np.full((len(shown), 1), np.nan)
+    frequency = in_order(found.mean.clip(_LOWEST, _HIGHEST), variance)
+    observed = (shown > 0.5) & (frames.script.manner[:, :2].sum(1, keepdims=True) > 0.5) & (how != "zero-gain")
+    observed[:, 3] = False
+    return Tracks(
+        np.hstack([frequency, nothing]), np.tile(nothing, 4), np.hstack([np.sqrt(variance), nothing]), observed
+    )

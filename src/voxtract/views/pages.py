@@ -1,0 +1,99 @@
+"""Static pages that open from disk. Their bulk comes in parts, which a large page keeps in a folder beside it."""
+
+import base64
+import functools
+import json
+import os
+import secrets
+import shutil
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+from urllib.parse import quote
+
+import numpy as np
+
+from voxtract.arrays import Floats
+from voxtract.errors import UsageError
+from voxtract.formats.output import written_whole
+from voxtract.sound import Sound, wav_url
+
+_MOST_INLINE = 12_000_000  # characters
+
+
+class Heard(NamedTuple):
+    name: str
+    sound: Sound
+    figures: Mapping[str, str]
+
+
+class Page:
+    """Until `write` has succeeded, an earlier page of the same name stays whole."""
+
+    def __init__(self, path: Path) -> None:
+        if path.suffix.lower() not in (".html", ".htm") or os.path.isdir(path):
+            raise UsageError(f"a page must be a file that ends in .html, not '{path}'")
+        self._path, self._folder = path, path.with_name(f"{path.stem}_files") / f"parts-{secrets.token_hex(4)}"
+        self._held: dict[str, str] = {}
+        self._spilt = self._written = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        stale = (
+            set(self._folder.parent.glob("parts-" + "[0-9a-f]" * 8)) - {self._folder}
+            if self._written
+            else {self._folder}
+        )
+        for folder in stale:
+            shutil.rmtree(folder, ignore_errors=True)
+        with suppress(OSError):
+            self._folder.parent.rmdir()
+
+    def add(self, name: str, arrays: Mapping[str, Any]) -> None:
+        """A part that the page can ask for by `name`. Whole numbers keep their type, and the rest are float32."""
+        self._held[name] = json.dumps({key: packed(values) for key, values in arrays.items()})
+        self._spilt = self._spilt or sum(map(len, self._held.values())) > _MOST_INLINE
+        while self._spilt and self._held:
+            own, content = self._held.popitem()
+            with written_whole(self._folder / f"{own}.js") as file:
+                file.write(f'voxtractPart("{own}", {content});\n'.encode())
+
+    def write(self, template: str, title: str, data: Mapping[str, Any], **context: Any) -> None:
+        folder = quote(os.fsencode(f"{self._folder.parent.name}/{self._folder.name}/")) if self._spilt else None
+        text = (
+            _templates()
+            .get_template(template)
+            .render(title=title, data={**data, "folder": folder}, parts=self._held, **context)
+        )
+        with written_whole(self._path) as file:
+            file.write(text.encode(errors="replace"))
+        self._written = True
+
+
+def listening_page(path: Path, title: str, lead: str, groups: Mapping[str, Sequence[Heard]]) -> None:
+    """Sounds under headings, each with its player, spectrogram and figures."""
+    urls = {id(each): wav_url(each.sound.samples, each.sound.rate) for group in groups.values() for each in group}
+    with Page(path) as page:
+        page.write("listen.html", title, {}, lead=lead, groups=groups, url=lambda each: urls[id(each)])
+
+
+def packed(values: Any) -> list[str]:
+    array = np.asarray(values)
+    kind = {"int16": "Int16", "uint8": "Uint8", "bool": "Uint8", "float64": "Float64"}.get(array.dtype.name, "Float32")
+    return [kind, base64.b64encode(array.astype(np.dtype(kind.lower()).newbyteorder("<")).tobytes()).decode()]
+
+
+def as_pcm(samples: Floats) -> dict[str, Any]:
+    """With all 16 bits in use; `gain` brings the samples back to their level."""
+    gain = float(np.abs(samples).max(initial=0)) / 32767 + 1e-30
+    return {"pcm": np.round(samples / gain).astype(np.int16), "gain": [gain]}
+
+
+@functools.cache
+def _templates() -> Any:
+    import jinja2
+
+    return jinja2.Environment(loader=jinja2.PackageLoader("voxtract.views", "web"), autoescape=True, trim_blocks=True)

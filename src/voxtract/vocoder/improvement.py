@@ -1,0 +1,64 @@
+"""Output-error and neural models in place of the default's ARX frames. Each is fitted on just what it will play."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from voxtract.arrays import Floats, padded
+from voxtract.tract.black_box import fit_oe
+from voxtract.tract.criterion import Criterion
+from voxtract.tract.linear import Linear
+from voxtract.tract.model import REST, TractModel
+from voxtract.tract.neural.fitting import fit_by_second_order
+from voxtract.vocoder.codebook import by_synthesis
+from voxtract.vocoder.excitation import CODEWORD_SPACING, noise
+from voxtract.vocoder.rendering import WARM_UP
+from voxtract.vocoder.voice import PULSES, Voice
+
+I = dict(oeit=3, oest=10, gamma=0.96, emph=0.0, ue=0.25, lb=220, ust=100, vst=0.1)
+_SHORTLIST = 6  # codewords that a trained network tries
+
+
+def improved(voice: Voice, method: str, x: Floats, y: Floats, rate: int, tick: Callable[[float], None]) -> Voice:
+    warm_up, places = round(WARM_UP * rate), np.round(voice.time * rate).astype(int)
+    places, codes, models = np.r_[0, places, len(y)] + warm_up, voice.code.copy(), voice.filters()
+    x, y = padded(x, warm_up, 1), padded(y, warm_up, 1)
+    for k, start in enumerate(models):
+        before, place, after = places[k : k + 3]
+        span = slice(before - warm_up, after)
+        if isinstance(start, Linear) and start.layout.poles and after - before > rate // 200:
+            window = np.sqrt(np.interp(np.arange(span.start, after), (before - 1, place, after), (0, 1, 0)))
+            if codes[k] == PULSES:
+                models[k] = _voiced(method, start, x[span], y[span], Criterion(window), rate)
+            elif method in ("fnn", "rnn"):
+                models[k], codes[k] = _unvoiced(method, start, codes[k], y[span], Criterion(window), rate)
+        tick((after - place) / rate)
+    return replace(voice.with_filters(models), code=codes)
+
+
+def _voiced(method: str, arx: Linear, x: Floats, y: Floats, criterion: Criterion, rate: int) -> TractModel:
+    if method == "oe-free":
+        return fit_oe(x, y, arx, iterations=11, criterion=criterion)
+    if method == "oe":
+        criterion = criterion.emphasised(I["emph"] ** (16000 / rate))
+        return fit_oe(
+            x, y, arx, iterations=I["oeit"], stiffness=I["oest"], limit_bandwidths_at=rate, criterion=criterion
+        )
+    return fit_by_second_order(
+        method, arx, x, y, criterion.perceptual(arx.a, I["gamma"] ** (16000 / rate)), 1, I["vst"]
+    )
+
+
+def _unvoiced(method: str, lp: Linear, code: int, y: Floats, criterion: Criterion, rate: int) -> tuple[TractModel, int]:
+    def word(code: int) -> Floats:
+        return noise(code * CODEWORD_SPACING, len(y))
+
+    radius = np.exp(-np.pi * I["lb"] / rate)
+    criterion = criterion.followed_by(
+        np.array((1.0, -1.0)), np.array((1, -2 * radius * np.cos(2 * np.pi * I["lb"] / rate), radius**2))
+    )
+    model = fit_by_second_order(method, lp, word(code), y, criterion, I["ue"], I["ust"])
+    shortlist = [code, *by_synthesis(lp, y, REST)[:_SHORTLIST]]
+    errors = [np.sum(criterion(y - model.synthesise(word(each))[0]) ** 2) for each in shortlist]
+    return model, shortlist[np.argmin(errors)]
