@@ -1,7 +1,7 @@
 import pytest
 import soundfile
 
-from tests.speech import WOMAN, sound, vowels
+from tests.speech import WOMAN, save, say, sound, vowels
 
 
 @pytest.fixture(scope="session")
@@ -15,3 +15,13 @@ def wav(tmp_path, speech):
     path.parent.mkdir()
     soundfile.write(path, sound(speech).samples, speech.rate)
     return path
+
+
+@pytest.fixture(scope="session")
+def words():
+    return say()
+
+
+@pytest.fixture
+def labelled(tmp_path, words):
+    return save(tmp_path / "in" / "w.wav", words)

@@ -3,11 +3,17 @@
 from pathlib import Path
 
 import numpy as np
+import parselmouth
 import pytest
+import soundfile
+from click.testing import CliRunner
 from scipy import signal
 
 from voxtract import Sound
+from voxtract.cli.main import main
+from voxtract.formats.textgrid import write_textgrid
 from voxtract.phones.resonances import NEUTRAL, VOWELS
+from voxtract.phones.tiers import Labels, Tier
 from voxtract.synthesis.gestures import Gesture
 from voxtract.synthesis.simulator import simulate
 from voxtract.synthesis.voices import Voice
@@ -65,3 +71,44 @@ def nearest(times, marks):
     """For each time, the signed distance to the nearest mark."""
     distance = marks[None] - times[:, None]
     return distance[np.arange(len(times)), np.abs(distance).argmin(1)]
+
+
+def say(voice=WOMAN, rate=16000, seed=0):
+    """The words "bad" and "seam", with their phones labelled."""
+    lips, ridge = (240, 1100, 2150, 3250), (240, 1700, 2650, 3600)
+    gestures = [
+        Gesture(0.25, NEUTRAL),
+        Gesture(0.07, lips, voice_bar=0.1, label="B"),
+        Gesture(0.008, lips, frication=0.1, onset=0.002, label="B"),
+        Gesture(0.242, VOWELS["æ"], voice=1, label="AE1"),
+        Gesture(0.07, ridge, label="D"),
+        Gesture(0.01, ridge, frication=0.3, onset=0.002, label="D"),
+        Gesture(0.12, ridge, frication=0.15, hiss=5500, label="S"),
+        Gesture(0.23, VOWELS["i"], voice=1, label="IY0"),
+        Gesture(0.1, lips, murmur=0.4, voice=0.1, nasality=1, damping=1.6, label="M"),
+        Gesture(0.25, NEUTRAL),
+    ]
+    return simulate(gestures, voice, rate=rate, seed=seed)
+
+
+WORDS = Tier.of("words", [(0.25, 0.65, "bad"), (0.65, 1.1, "seam")])
+
+
+def save(path, simulation, *tiers, **settings):
+    """The sound, and beside it a TextGrid of these tiers or of its own."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    soundfile.write(path, sound(simulation).samples, simulation.rate, **settings)
+    duration = len(simulation.samples) / simulation.rate
+    write_textgrid(Labels("", tiers or (WORDS, simulation.phones), end=duration), path.with_suffix(".TextGrid"))
+    return path
+
+
+def praat_f0(audio, start, end, floor=60, ceiling=600):
+    found = parselmouth.Sound(audio.samples.T.astype(float), audio.rate).to_pitch_ac(
+        0.005, floor, pitch_ceiling=ceiling
+    )
+    return np.array([found.get_value_at_time(time) for time in np.arange(start, end, 0.01)])
+
+
+def run(*arguments):
+    return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)

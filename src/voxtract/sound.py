@@ -77,7 +77,8 @@ class Sound:
         shown = self.samples[: _NOTEBOOK_SECONDS * self.rate]
         cut = f", of which the first {_NOTEBOOK_SECONDS} s play here" * (len(shown) < self.length)
         caption = html.escape(f"{self.name}: {self.duration:.2f} s at {self.rate} Hz{cut}")
-        return f'<figure><audio controls src="{wav_url(shown, self.rate)}"></audio><figcaption>{caption}</figcaption></figure>'
+        player = f'<audio controls src="{wav_url(shown, self.rate)}"></audio>'
+        return f"<figure>{player}<figcaption>{caption}</figcaption></figure>"
 
     def chunks(self, start: int, stop: int) -> Iterator[Floats]:
         size, columns = chunk_length(self.channels), self.samples.reshape(self.length, -1)[:stop]

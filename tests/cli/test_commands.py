@@ -8,11 +8,10 @@ import numpy as np
 import polars as pl
 import pytest
 import soundfile
-from click.testing import CliRunner
 from polars.testing import assert_frame_equal
 
 import voxtract
-from voxtract.cli.main import main
+from tests.speech import run
 
 FORMANT_COLUMNS = [
     "file",
@@ -20,10 +19,6 @@ FORMANT_COLUMNS = [
     "time",
     *(name.format(n) for name in ("F{}", "B{}", "F{}_sd", "F{}_observed") for n in "1234"),
 ]
-
-
-def run(*arguments):
-    return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
 
 
 def python(code, **environment):
@@ -156,7 +151,7 @@ def test_the_demo_beats_lpc_against_the_truth(tmp_path):
     lines = run("demo", "-o", tmp_path).stdout.splitlines()
     ours, classical = (np.array(line.split()[2:], float) for line in lines if "--method" in line)
     assert (ours < 0.6 * classical).all()
-    assert {path.suffix for path in tmp_path.iterdir()} == {".wav", ".csv", ".json", ".png"}
+    assert {path.suffix for path in tmp_path.iterdir()} == {".wav", ".csv", ".html", ".json", ".png"}
 
 
 def test_help_imports_nothing_heavy():

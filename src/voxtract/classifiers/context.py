@@ -4,6 +4,7 @@ All of it is for a network with one output. `voxtract.views.decisions` draws it.
 """
 
 from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -78,7 +79,7 @@ def switching_delay(net: Recurrent, point: ArrayLike, state: Floats, most: int =
     """How often `point` must be repeated before the decision of `state` changes; None if it never does."""
     decision = net.u[0] @ state > 0
     for count in range(1, most + 1):
-        outputs, (state,) = responses(net, [point], state)  # type: ignore[list-item]
+        outputs, (state,) = responses(net, np.asarray(point)[None], state)
         if (outputs[0] > 0) != decision:
             return count
     return None
@@ -95,9 +96,7 @@ def shuffled_order(classes: ArrayLike, group: int) -> Ints:
     """The frames with each `group` of them reversed, within each stretch of one class."""
     edges = [0, *(np.flatnonzero(np.diff(np.asarray(classes, float))) + 1), len(np.asarray(classes))]
     groups = (
-        range(first, min(first + group, stop))
-        for start, stop in zip(edges, edges[1:], strict=False)
-        for first in range(start, stop, group)
+        range(first, min(first + group, stop)) for start, stop in pairwise(edges) for first in range(start, stop, group)
     )
     return np.array([frame for each in groups for frame in reversed(each)])
 

@@ -116,7 +116,7 @@ changes = together(
     number("--tract-scale", "X", "A factor on the tract's length; over 1 lowers all formants."),
     *(
         together(
-            click.option(f"--f{n}", callback=_number_or_text, metavar="HZ|FILE", help=f"A target or a contour for F{n}."),
+            click.option(f"--f{n}", callback=_number_or_text, metavar="HZ|FILE", help=f"F{n}'s target or contour."),
             number(f"--f{n}-scale", "X", f"A factor on F{n}."),
             number(f"--f{n}-shift", "HZ", f"To add to F{n}."),
         )

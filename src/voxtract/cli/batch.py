@@ -1,5 +1,6 @@
 """From a command's inputs and output to a batch that runs."""
 
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -33,9 +34,9 @@ def batch_of(
         found = [each._replace(path=each.path.absolute()) for each in found]
     written = paths or ([output] if output else [])
     refuse_overwriting(
-        written, (path for each in found for path in task.reads(each)) if any(map(Path.exists, written)) else ()
+        written, (path for each in found for path in task.reads(each)) if any(map(os.path.exists, written)) else ()
     )
-    items = [Item(each, path) for each, path in zip(found, paths or [None] * len(found), strict=True)]  # type: ignore[arg-type]
+    items = [Item(each, paths[n] if paths else None) for n, each in enumerate(found)]
     with Reporter(len(found), output is not None or not sys.stdout.isatty()) as reporter:
         with Batch(task, items, output, running, reporter, lasting) as batch:
             yield batch, reporter
@@ -69,7 +70,8 @@ def write_each(
     task: Task, found: list[Found], output: Path | None, suffixes: tuple[str, ...], running: Running
 ) -> None:
     """Any rows that the task gives as well go to standard output."""
-    with batch_of(task, found, output and destinations(found, output, suffixes), output, running) as (batch, _):
+    paths = destinations(found, output, suffixes) if output else None
+    with batch_of(task, found, paths, output, running) as (batch, _):
         write_table(batch.tables(), None, {})
 
 

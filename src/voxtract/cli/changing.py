@@ -7,16 +7,14 @@ import click
 
 from voxtract.cli import arguments
 from voxtract.cli.group import main
-from voxtract.jobs.options import (
+from voxtract.jobs.options import Running, Selection, by_name
+from voxtract.jobs.sound_options import (
     CONTINUUM_FOLDER,
     EDIT_METHODS,
     MODEL_METHODS,
     OVERLAP_ADDS,
     ContinuumOptions,
     ModelOptions,
-    Running,
-    Selection,
-    by_name,
 )
 
 audio_output = arguments.output("A .wav, .flac or .aiff file, or a folder.", required=True)

@@ -8,15 +8,8 @@ import click
 from voxtract.cli import arguments
 from voxtract.cli.group import Command, main
 from voxtract.cli.measuring import tracking
-from voxtract.jobs.options import (
-    CLASS_TARGETS,
-    DEMO_FOLDER,
-    NORMALISATIONS,
-    SPEAKERS_BY,
-    ClassifierOptions,
-    Running,
-    TokenOptions,
-)
+from voxtract.jobs.corpus_options import CLASS_TARGETS, NORMALISATIONS, SPEAKERS_BY, ClassifierOptions, TokenOptions
+from voxtract.jobs.options import DEMO_FOLDER, Running
 
 inputs = click.argument("inputs", nargs=-1, required=True, type=arguments.PATH, metavar="INPUT...")
 tokens = arguments.together(

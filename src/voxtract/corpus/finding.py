@@ -19,7 +19,7 @@ class Found(NamedTuple):
 
 
 def find(inputs: Iterable[Path], output: Path | None = None, models: bool = False) -> list[Found]:
-    """The recordings or the stored `models`, in the order given and by name within a folder. `output` is never searched.
+    """The recordings or stored `models`, in the order given and by name within a folder. `output` is never searched.
 
     A path that cannot be read is listed all the same, so that it fails by itself.
     """

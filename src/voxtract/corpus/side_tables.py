@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -90,11 +91,11 @@ class Corrections:
             ):
                 raise sheet.fault(row, "a correction needs F1, F2 or F3 in Hz, in rising order")
         self.unused = {line for line, _ in sheet.rows}
-        known = {
+        known: dict[str, list[Any]] = {
             "file": [name.removeprefix("./") for name in sheet.texts("file")],
             "by": list(map(_loose, sheet.texts("speaker"))),
         }
-        known |= {"line": [line for line, _ in sheet.rows], "at": sheet.numbers("start"), "decision": decisions}  # type: ignore[dict-item]
+        known |= {"line": [line for line, _ in sheet.rows], "at": sheet.numbers("start"), "decision": decisions}
         types = {"file": pl.String, "by": pl.String, "line": pl.Int64, "at": pl.Float64, "decision": pl.String}
         new = [pl.Series(f"new {name}", own, pl.Float64).fill_nan(None) for name, own in values.items()]
         self._table = pl.DataFrame(known, types).with_columns(new)

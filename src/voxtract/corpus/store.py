@@ -3,7 +3,6 @@
 import hashlib
 import io
 import json
-import os
 import shutil
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -12,7 +11,7 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from voxtract.formats.output import written_whole
+from voxtract.formats.output import real, written_whole
 
 
 class Done(NamedTuple):
@@ -78,5 +77,5 @@ def signature(path: Path) -> list[Any]:
     try:
         status = path.stat()
     except OSError:
-        return [os.path.abspath(path)]
-    return [os.path.abspath(path), status.st_size, status.st_mtime_ns]
+        return [str(real(path))]
+    return [str(real(path)), status.st_size, status.st_mtime_ns]

@@ -40,7 +40,7 @@ def tokens_of(talker: Talker, others: Sequence[Talker], select: Sequence[str]) -
         "overlapped": np.any(
             [np.zeros(len(chosen), bool), *(_spoken_in(each.tier, starts, ends) for each in others)], 0
         ),
-        "rule": np.array([_fave_rule(talker, n) for n in chosen], object),
+        "rule": np.array([_fave_rule(talker, n) for n in chosen.tolist()], object),
     }
 
 
@@ -49,7 +49,7 @@ def fave_times(
 ) -> Floats:
     """A third of the way in, unless the vowel has a rule of its own. The tracks lie at multiples of `step`."""
     times = starts + (ends - starts) / 3
-    for n in np.flatnonzero([bool(rule) for rule in rules]):
+    for n in np.flatnonzero([bool(rule) for rule in rules]).tolist():
         frames = np.arange(int(np.ceil(starts[n] / step)), min(int(ends[n] / step) + 1, len(f1)))
         level = np.nan_to_num(intensity[frames], nan=-np.inf)
         loud = frames[(level >= level.max(initial=-np.inf) - _FAVE_RANGE) & np.isfinite(f1[frames])]

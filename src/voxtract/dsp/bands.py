@@ -5,31 +5,44 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voxtract.arrays import Complexes, Floats, Ints, doubles, singles
+from voxtract.arrays import Bools, Complexes, Floats, Ints, doubles, singles
 from voxtract.kernel import kernel
 
 
 class Bands(NamedTuple):
-    """Triangles that add up to 1 in every bin. Between `edges[k]` and `edges[k + 1]`, band k gives way to the next."""
+    """Triangles that add up to 1 in every bin. From one edge to the next, a band gives way to the one above."""
 
-    edges: Ints
-    share: Floats  # of the upper band, in each bin
+    edges: Ints  # (layouts, bands)
+    share: Floats  # (layouts, bins): that of the upper band
+    layouts: Ints | None = None  # which one each frame has, if there are several
+
+    @property
+    def size(self) -> int:
+        return self.edges.shape[1]
 
     def sums(self, values: Floats) -> Floats:
-        return _sums(singles(values), self.edges, self.share)
+        return _sums(singles(values), self.edges, self.share, self._layouts(len(values)))
 
     def spread(self, values: Floats) -> Floats:
         """From a value for each band to one for each bin."""
-        return _spread(singles(values), self.edges, self.share)
+        return _spread(singles(values), self.edges, self.share, self._layouts(len(values)))
+
+    def or_else(self, fewer: "Bands", chosen: Bools) -> "Bands":
+        """These in the `chosen` frames, and in the others those, with empty ones after them."""
+        edges = np.pad(fewer.edges, ((0, 0), (0, self.size - fewer.size)), "edge")
+        return Bands(np.vstack([edges, self.edges]), np.vstack([fewer.share, self.share]), chosen.astype(np.int64))
+
+    def _layouts(self, frames: int) -> Ints:
+        return np.zeros(frames, np.int64) if self.layouts is None else self.layouts
 
 
 @functools.cache
 def mel_bands(count: int, bins: int, top: float, knee: float) -> Bands:
-    """For `bins` from 0 to `top` Hz; the mel scale has its `knee` at 700 Hz. The outer bands are flat toward the ends."""
+    """For `bins` from 0 to `top` Hz; the mel scale has its `knee` at 700 Hz. The outer bands are flat at the ends."""
     scale = np.log1p(np.linspace(0, top, bins) / knee)
     position = np.clip(scale / scale[-1] * (count + 0.5) - 0.75, 0, count - 1)
     lower = np.minimum(position.astype(np.int64), count - 2)
-    return Bands(np.searchsorted(lower, np.arange(count)), singles(position - lower))
+    return Bands(np.searchsorted(lower, np.arange(count))[None], singles(position - lower)[None])
 
 
 def smoothed(power: Floats, *widths: Floats) -> Floats:
@@ -46,9 +59,10 @@ def power_of(spectra: Complexes) -> Floats:
 
 
 @kernel
-def _sums(values: Floats, edges: Ints, share: Floats) -> Floats:
-    out = np.zeros((len(values), len(edges)), np.float32)
+def _sums(values: Floats, all_edges: Ints, shares: Floats, layouts: Ints) -> Floats:
+    out = np.zeros((len(values), all_edges.shape[1]), np.float32)
     for k in range(len(values)):
+        edges, share = all_edges[layouts[k]], shares[layouts[k]]
         for band in range(len(edges) - 1):
             whole = upper = np.float32(0)
             row, weights = values[k, edges[band] :], share[edges[band] : edges[band + 1]]
@@ -61,9 +75,10 @@ def _sums(values: Floats, edges: Ints, share: Floats) -> Floats:
 
 
 @kernel
-def _spread(values: Floats, edges: Ints, share: Floats) -> Floats:
-    out = np.empty((len(values), len(share)), np.float32)
+def _spread(values: Floats, all_edges: Ints, shares: Floats, layouts: Ints) -> Floats:
+    out = np.empty((len(values), shares.shape[1]), np.float32)
     for k in range(len(values)):
+        edges, share = all_edges[layouts[k]], shares[layouts[k]]
         for band in range(len(edges) - 1):
             low, rise = values[k, band], values[k, band + 1] - values[k, band]
             row, weights = out[k, edges[band] :], share[edges[band] : edges[band + 1]]

@@ -7,7 +7,7 @@ Several tracks, each with a state of d values, are run side by side. A full R is
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -50,7 +50,10 @@ class Sensors(NamedTuple):
 
     def at(self, kind: int, states: Floats) -> tuple[Floats, Floats]:
         """h and its Jacobian for each row of `states`."""
-        return _sense_all(Sensors(*map(doubles, self)), kind, doubles(states))
+        expected = self.offset[kind] + np.einsum("oi,ki->ko", self.linear[kind], states)
+        slopes = doubles(np.repeat(self.linear[kind][None], len(states), 0))
+        _add_networks(Sensors(*map(doubles, self)), kind, doubles(states), expected := doubles(expected), slopes)
+        return expected, slopes
 
 
 class Belief(NamedTuple):
@@ -74,9 +77,10 @@ def estimate(
         Observations(*map(doubles, observations)),
         Sensors(*map(doubles, sensors)),
     )
-    return Estimate(
-        *_estimate(*given, np.require(kinds, np.int64, ["C", "W"]), Belief(*map(doubles, start)), smoothing)
-    )
+    # A tuple's length is known to the compiler, which then unrolls the small loops: four times as fast for d = 1.
+    sizes = tuple((0,) * size for size in (dynamics.target.shape[2], observations.value.shape[3]))
+    kinds, start = np.require(kinds, np.int64, ["C", "W"]), Belief(*map(doubles, start))
+    return Estimate(*_estimate(*given, kinds, start, smoothing, sizes))
 
 
 def smooth(dynamics: Dynamics, observations: Observations) -> Belief:
@@ -96,14 +100,21 @@ def smooth(dynamics: Dynamics, observations: Observations) -> Belief:
 
 @kernel
 def _estimate(
-    dynamics: Dynamics, observations: Observations, sensors: Sensors, kinds: Ints, start: Belief, smoothing: bool
+    dynamics: Dynamics,
+    observations: Observations,
+    sensors: Sensors,
+    kinds: Ints,
+    start: Belief,
+    smoothing: bool,
+    sizes: Any,
 ) -> tuple[Floats, Floats, Floats, float]:
     phi, target, drift = dynamics
-    (frames, tracks, d), (sources, m) = target.shape, observations.value.shape[2:]
+    (frames, tracks, sources), d, m = observations.variance.shape, len(sizes[0]), len(sizes[1])
+    values, noises, offset, linear = observations.value, observations.variance, sensors.offset, sensors.linear
     mean, variance, lagged = np.empty(target.shape), np.empty(phi.shape), np.zeros(phi.shape)
     prior, prior_variance = np.empty(target.shape), np.empty(phi.shape)
     expected, slopes, spread, point = np.empty(m), np.empty((m, d)), np.empty(d), np.empty(d)
-    squares, sizes, log_sizes = 0.0, 1.0, 0.0
+    squares, product, logs = 0.0, 1.0, 0.0
     for k in range(frames):
         for n in range(tracks):
             for i in range(d):  # predict; `lagged` holds Phi P until the smoother needs it
@@ -119,11 +130,18 @@ def _estimate(
                         total += lagged[k, n, i, p] * phi[k, n, j, p]
                     variance[k, n, i, j] = prior_variance[k, n, i, j] = total
             for s in range(sources):
-                if np.isnan(observations.value[k, n, s, 0]):
+                if np.isnan(values[k, n, s, 0]):
                     continue
-                _sense(sensors, kinds[k, s], point, expected, slopes)
+                kind = kinds[k, s]
+                for o in range(m):
+                    expected[o] = offset[kind, o]
+                    for i in range(d):
+                        slopes[o, i] = linear[kind, o, i]
+                        expected[o] += linear[kind, o, i] * point[i]
+                if sensors.bias.shape[1]:
+                    _add_network(sensors, kind, point, expected, slopes)
                 for o in range(m):  # correct by one value at a time, always linearised at the prediction
-                    size, surprise = observations.variance[k, n, s], observations.value[k, n, s, o] - expected[o]
+                    size, surprise = noises[k, n, s], values[k, n, s, o] - expected[o]
                     for i in range(d):
                         spread[i] = 0
                         for j in range(d):
@@ -134,17 +152,19 @@ def _estimate(
                         mean[k, n, i] += spread[i] / size * surprise
                         for j in range(d):
                             variance[k, n, i, j] -= spread[i] / size * spread[j]
-                    squares, sizes = squares + surprise / size * surprise, sizes * (2 * np.pi * size)
-                    if not 1e-100 < sizes < 1e100:
-                        sizes, log_sizes = 1.0, log_sizes + math.log(sizes)
+                    squares, product = squares + surprise / size * surprise, product * (2 * np.pi * size)
+                    if not 1e-100 < product < 1e100:
+                        product, logs = 1.0, logs + math.log(product)
     if smoothing:
-        _smooth_back(mean, variance, lagged, prior, prior_variance)
-    return mean, variance, lagged, -(squares + log_sizes + math.log(sizes)) / 2
+        _smooth_back(mean, variance, lagged, prior, prior_variance, sizes[0])
+    return mean, variance, lagged, -(squares + logs + math.log(product)) / 2
 
 
 @kernel
-def _smooth_back(mean: Floats, variance: Floats, lagged: Floats, prior: Floats, prior_variance: Floats) -> None:
-    frames, tracks, d = mean.shape
+def _smooth_back(
+    mean: Floats, variance: Floats, lagged: Floats, prior: Floats, prior_variance: Floats, size: Any
+) -> None:
+    (frames, tracks), d = mean.shape[:2], len(size)
     gain, factor, row = np.empty((d, d)), np.empty((d, d)), np.empty(d)
     for k in range(frames - 1, 0, -1):
         for n in range(tracks):
@@ -171,13 +191,8 @@ def _smooth_back(mean: Floats, variance: Floats, lagged: Floats, prior: Floats, 
 
 
 @kernel
-def _sense(sensors: Sensors, kind: int, z: Floats, expected: Floats, slopes: Floats) -> None:
-    offset, linear, outer, inner, bias = sensors
-    for o in range(len(expected)):
-        expected[o] = offset[kind, o]
-        for i in range(len(z)):
-            slopes[o, i] = linear[kind, o, i]
-            expected[o] += linear[kind, o, i] * z[i]
+def _add_network(sensors: Sensors, kind: int, z: Floats, expected: Floats, slopes: Floats) -> None:
+    outer, inner, bias = sensors.outer, sensors.inner, sensors.bias
     for h in range(bias.shape[1]):
         total = bias[kind, h]
         for i in range(len(z)):
@@ -190,9 +205,6 @@ def _sense(sensors: Sensors, kind: int, z: Floats, expected: Floats, slopes: Flo
 
 
 @kernel
-def _sense_all(sensors: Sensors, kind: int, states: Floats) -> tuple[Floats, Floats]:
-    m, d = sensors.linear.shape[1:]
-    expected, slopes = np.empty((len(states), m)), np.empty((len(states), m, d))
+def _add_networks(sensors: Sensors, kind: int, states: Floats, expected: Floats, slopes: Floats) -> None:
     for k in range(len(states)):
-        _sense(sensors, kind, states[k], expected[k], slopes[k])
-    return expected, slopes
+        _add_network(sensors, kind, states[k], expected[k], slopes[k])

@@ -33,7 +33,7 @@ class Stft:
     def centres(self, length: int) -> Ints:
         return np.arange(length // self.hop + 1) * self.hop
 
-    def spectra(self, samples: Floats, centres: Ints | None = None) -> Complexes:
+    def spectra(self, samples: Floats, centres: Ints | Floats | None = None) -> Complexes:
         from scipy import fft
 
         centres = self.centres(len(samples)) if centres is None else centres.astype(np.int64)

@@ -9,7 +9,7 @@ _BEND_COST = 0.3  # of the mean distance, for each step that is not diagonal
 
 
 def warping_path(first: Floats, second: Floats) -> Floats:
-    """For each row of `first`, the fractional row of `second` that it matches. The ends match each other."""
+    """For each row of `first`, the first row of `second` that it matches. The ends match each other."""
     return _path(doubles(first), doubles(second))
 
 
@@ -31,8 +31,8 @@ def _path(a: Floats, b: Floats) -> Floats:
             if j and cost[i, j - 1] + bend < best:
                 best, steps[i, j] = cost[i, j - 1] + bend, 2
             cost[i, j] += best
-    sums, counts, i, j = np.zeros(len(a)), np.zeros(len(a)), len(a) - 1, len(b) - 1
+    matched, i, j = np.zeros(len(a)), len(a) - 1, len(b) - 1
     while i >= 0 and j >= 0:
-        sums[i], counts[i] = sums[i] + j, counts[i] + 1
+        matched[i] = j
         i, j = i - (steps[i, j] != 2), j - (steps[i, j] != 1)
-    return sums / counts
+    return matched

@@ -11,7 +11,7 @@ from voxtract.dsp.stft import Stft
 from voxtract.source.pulses import Pulses, excitation, lf_shape
 from voxtract.vocoder.rendering import mix_noise
 
-_BLUR = 1.2  # harmonics
+_BLUR = 1.5  # harmonics
 _MOST_GAIN = 30.0  # in power
 _LAXEST, _POINTS = 2.5, 512  # Rd at a breathiness of 1, against a modal voice's 1; samples in its drawn period
 _BREATH, _BREATH_FROM = 0.7, 3000.0  # the share of the power that is noise at a breathiness of 1, from this Hz up

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voxtract.arrays import Floats
+from voxtract.arrays import Floats, doubles
 from voxtract.dsp.filters import gaussian
 from voxtract.dsp.frames import frames
 from voxtract.dsp.grids import interpolate
@@ -15,7 +15,6 @@ from voxtract.errors import RefusalError
 from voxtract.network.features import STEP
 from voxtract.tracking.tracker import in_order
 
-F = dict(b=1.3, add=20, sm=1.0)
 CONTROL_STEP = 0.0025  # seconds
 _MOST_CROSSED = 0.25  # of the frames; in fewer, the moved formant just stops short of its neighbour
 
@@ -31,7 +30,7 @@ class Resonances(NamedTuple):
 def targets(found: Resonances, changes: Changes, spans: Spans, rate: int) -> Floats:
     """Where each formant is to be in every frame."""
     times, top = np.arange(len(found.frequency)) * STEP, min(0.47 * rate, FORMANT_LIMITS[1])
-    new, moved = found.frequency.astype(np.float64) / (changes.tract_scale or 1), np.zeros(4, bool)
+    new, moved = doubles(found.frequency) / (changes.tract_scale or 1), np.zeros(4, bool)
     for n, (target, scale, shift) in enumerate(changes.formants):
         new[:, n] = (new[:, n] if target is None else value_at(target, times)) * (scale or 1) + (shift or 0)
         moved[n] = any(name.startswith(f"f{n + 1}") for name in changes.asked)
@@ -39,7 +38,7 @@ def targets(found: Resonances, changes: Changes, spans: Spans, rate: int) -> Flo
     if not heard.any():
         raise RefusalError("no formant shows in the part that is to be changed")
     limits = np.pad(new, ((0, 0), (1, 1)), constant_values=((0, 0), (FORMANT_LIMITS[0], top)))
-    for n in np.flatnonzero(moved):
+    for n in np.flatnonzero(moved).tolist():
         for side, word in ((-1, "below"), (1, "above")):
             wrong = heard[:, n] & (side * (new[:, n] - limits[:, n + 1 + side]) > 0)
             if wrong.sum() > _MOST_CROSSED * heard[:, n].sum():
@@ -47,7 +46,7 @@ def targets(found: Resonances, changes: Changes, spans: Spans, rate: int) -> Flo
                 own, theirs = (np.median(limits[wrong, column]) for column in (n + 1, n + 1 + side))
                 raise RefusalError(f"F{n + 1} would lie {word} {other}: {own:.0f} Hz against {theirs:.0f} Hz")
     if moved.any():
-        new = in_order(new, np.where(moved, 1.0, 1e-9) + 0 * new)
+        new[:] = in_order(new, np.where(moved, 1.0, 1e-9) + 0 * new)
     recorded = found.frequency < top
     return np.where(recorded & (moved | bool(changes.tract_scale)), new.clip(FORMANT_LIMITS[0], top), found.frequency)
 
@@ -56,7 +55,7 @@ def shifted(samples: Floats, rate: int, times: Floats, weight: Floats, found: Re
     """`times` are those of the original at every CONTROL_STEP of `samples`, and `weight` how far to go at each."""
     old, bandwidth, shown, new = (interpolate(each, times / STEP) for each in (*found, new))
     # A resonance that is not in the sound cannot be cancelled; a wide pair does little harm there.
-    bandwidth = (F["b"] * bandwidth + F["add"]) * (4 - 3 * np.minimum(2 * shown, 1))
+    bandwidth = bandwidth * (4 - 3 * np.minimum(2 * shown, 1))
     new = old * (new / old) ** (weight * _presence(shown))[:, None]
     out, hop = samples, CONTROL_STEP * rate
     for n in np.flatnonzero(np.abs(new - old).max(0) > 0.01):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from voxtract.arrays import Floats, Ints
-from voxtract.dsp.grids import interpolate, runs
+from voxtract.dsp.grids import runs
 from voxtract.dsp.stft import Stft
 from voxtract.editing.changes import PITCH_LIMITS, Changes
 from voxtract.editing.spans import Spans, value_at
@@ -45,7 +45,8 @@ def pitch_ratios(marks: Floats, changes: Changes, spans: Spans) -> Floats:
     if not (changes.of_pitch and chosen.any()):
         return ratios
     middles, old, span = middles[chosen], old[chosen], span[chosen]
-    median, f0 = float(np.median(old)), old
+    median = float(np.median(old))
+    f0: Floats = old
     if isinstance(changes.pitch, str):
         first, last = middles[np.searchsorted(span, span)], middles[np.searchsorted(span, span, "right") - 1]
         progress = (middles - first) / np.maximum(last - first, 1e-9)
@@ -120,8 +121,9 @@ def reprosodied(voice: Voice, scheme: Scheme, closures: Closures, timing: TimeMa
     if not voice.gain.size:
         return new
     step = Stft(scheme.rate).hop / scheme.rate
-    steps = timing.backward(np.arange(0, timing.duration + step, step)) / step
-    return replace(new, gain=interpolate(voice.gain, steps))
+    steps = np.round(timing.backward(np.arange(0, timing.duration + step, step)) / step).astype(int)
+    steps = np.minimum(steps, len(voice.gain) - 1)
+    return replace(new, gain=voice.gain[steps], gain_voiced=voice.gain_voiced[steps])
 
 
 def _in_step(turns: Floats) -> Floats:

@@ -25,9 +25,9 @@ def with_moved_cycles(
     polynomials *= np.exp(-np.pi * _WIDENING / rate * np.arange(order + 1))
     error = moved(residual(emphasised, polynomials, hop), origin, grains, first, length, rate)
     edges = timing.forward((origin + np.arange(len(polynomials) + 1) * hop - hop // 2) / rate) * rate - first
-    edges = np.clip(np.round(edges), 0, length).astype(np.int64)
-    edges[0], edges[-1] = 0, length
-    return integrate(_ringing(padded(error, order, 0), doubles(-polynomials[:, 1:]), edges + order)[order:], emphasis)
+    starts = np.clip(np.round(edges), 0, length).astype(np.int64)
+    starts[0], starts[-1] = 0, length
+    return integrate(_ringing(padded(error, order, 0), doubles(-polynomials[:, 1:]), starts + order)[order:], emphasis)
 
 
 @kernel

@@ -1,14 +1,14 @@
 """The way from one recording toward another, or toward targets: formants in Bark, pitch in semitones, and time."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from voxtract.arrays import Bools, Floats
+from voxtract.arrays import Bools, Floats, Ints
 from voxtract.dsp.filters import gaussian
-from voxtract.dsp.grids import interpolate
+from voxtract.dsp.grids import both_sides, interpolate
 from voxtract.dsp.scales import bark, from_bark
 from voxtract.dsp.warping import warping_path
 from voxtract.editing.changes import DURATION_SCALES
@@ -18,7 +18,7 @@ from voxtract.errors import RefusalError
 from voxtract.network.features import STEP
 
 TRACKS = ("f1", "f2", "f3", "f4", "pitch")
-_SMOOTHING = 2.0  # frames
+_SMOOTHING, _SHORTEST_SEGMENT = 2.0, 3  # frames
 _KNOT = 0.04  # seconds between the knots of a time map
 
 
@@ -28,6 +28,7 @@ class Profile(NamedTuple):
     hertz: Floats  # (frames, TRACKS); NaN in a pause, or for the pitch where there is no voice
     sure: Bools  # the same shape: measured, in a voiced frame
     features: Floats  # what two recordings are aligned by
+    manner: Ints
     duration: float
 
 
@@ -41,9 +42,9 @@ class Way:
     end_times: Floats | None  # where each frame's time has gone at the last step, if time is stepped
 
     @classmethod
-    def toward_recording(cls, start: Profile, end: Profile, spans: Spans, vary: tuple[str, ...]) -> Self:
-        times, path = np.arange(len(start.hertz)) * STEP, warping_path(start.features, end.features)
-        judged = start.sure & end.sure[np.round(path).astype(int)] & (spans.distance(times) == 0)[:, None]
+    def toward_recording(cls, start: Profile, end: Profile, spans: Spans, vary: Sequence[str]) -> Self:
+        times, path = np.arange(len(start.hertz)) * STEP, _aligned(start, end)
+        judged = start.sure & both_sides(end.sure, path) & (spans.distance(times) == 0)[:, None]
         difference = to_scale(interpolate(end.hertz, path)) - to_scale(start.hertz)
         judged &= np.isfinite(difference)
         distance = np.zeros(judged.shape)
@@ -55,9 +56,7 @@ class Way:
                 gaussian(judged[:, n], _SMOOTHING),
             )
             distance[:, n] = np.interp(times, times[judged[:, n]], known[0][judged[:, n]] / known[1][judged[:, n]])
-        return cls(
-            start, distance, judged, _even(path * STEP, end.duration / start.duration) if "duration" in vary else None
-        )
+        return cls(start, distance, judged, path * STEP if "duration" in vary else None)
 
     @classmethod
     def toward_targets(cls, start: Profile, spans: Spans, targets: Mapping[str, float]) -> Self:
@@ -96,14 +95,11 @@ def from_scale(values: Floats) -> Floats:
     return np.concatenate([from_bark(values[..., :4]), 2 ** (values[..., 4:] / 12)], -1)
 
 
-def _even(times: Floats, ratio: float) -> Floats:
-    """A warping path without its staircase, and with the same ends."""
-    slopes = np.diff(times) / STEP
-    if len(slopes) == 0:
-        return times
-    slopes = np.clip(
-        gaussian(slopes, 2 * _SMOOTHING) / gaussian(np.ones(len(slopes)), 2 * _SMOOTHING),
-        0.4 * min(ratio, 1),
-        4 * max(ratio, 1),
+def _aligned(start: Profile, end: Profile) -> Floats:
+    """The frame of `end` that each of `start` stands for. Within a segment, time runs evenly."""
+    path, frames = warping_path(start.features, end.features), np.arange(len(start.manner))
+    edges = np.flatnonzero(np.diff(start.manner)) + 1
+    edges = edges[np.diff(edges, append=len(frames)) >= _SHORTEST_SEGMENT]
+    return np.interp(
+        frames, np.r_[0, edges - 0.5, start.duration / STEP], np.r_[0, (path[edges] - 0.5).clip(0), end.duration / STEP]
     )
-    return np.r_[0, np.cumsum(slopes)] * (ratio * STEP / slopes.mean())

@@ -39,10 +39,10 @@ class TimeMap:
         return bool(np.abs(self.source - self.target).max() < 1e-9)
 
     def forward(self, times: Floats | float) -> Floats:
-        return np.interp(times, self.source, self.target)
+        return np.asarray(np.interp(times, self.source, self.target))
 
     def backward(self, times: Floats | float) -> Floats:
-        return np.interp(times, self.target, self.source)
+        return np.asarray(np.interp(times, self.target, self.source))
 
     def retimed(self, labels: Labels) -> Labels:
         tiers = [replace(tier, starts=self.forward(tier.starts), ends=self.forward(tier.ends)) for tier in labels.tiers]

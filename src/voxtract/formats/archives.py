@@ -55,7 +55,8 @@ def read_model(path: Path, name: str, kind: str, version: int) -> Iterator[tuple
             arrays = {each[:-4]: _array(archive, each) for each in archive.namelist() if each != "header.npy"}
         if not all(each.dtype.kind in "fiu" and np.isfinite(each).all() for each in arrays.values()):
             raise ValueError("a value is not a finite number")
-        yield header, arrays
+        with np.errstate(over="raise", invalid="raise"):
+            yield header, arrays
     except InputError:
         raise
     except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
@@ -63,7 +64,7 @@ def read_model(path: Path, name: str, kind: str, version: int) -> Iterator[tuple
     except (zipfile.BadZipFile, zlib.error, OSError, EOFError, RuntimeError) as error:
         raise InputError(name, f"it is not a {kind} model, or is damaged ({error})") from error
     except (ValueError, LookupError, TypeError, ArithmeticError, SyntaxError) as error:
-        cause = f"{error} is missing" if isinstance(error, KeyError) else error
+        cause = f"{error} is missing" if isinstance(error, KeyError) else str(error)
         raise InputError(name, f"the model is damaged: {cause}") from error
 
 

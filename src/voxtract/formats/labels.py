@@ -108,7 +108,7 @@ def _aligner_table(path: Path, name: str) -> Labels:
 def read_phone_map(path: Path) -> dict[str, Phone]:
     """A column `label`, and either `ipa`, or `manner` and `voiced`."""
     optional = {"ipa": ("phone", "like"), "manner": (), "voiced": ("voicing", "voice")}
-    sheet, phones = read_sheet(path, path.name, {"label": ("symbol",)}, optional), {}
+    sheet, phones = read_sheet(path, path.name, {"label": ("symbol",)}, optional), dict[str, Phone]()
     cells = [sheet.texts(column) if column in sheet.places else [""] * len(sheet.rows) for column in optional]
     for row, (label, like, manner, voiced) in enumerate(zip(sheet.texts("label"), *cells, strict=True)):
         manner, voiced = (

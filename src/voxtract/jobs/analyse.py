@@ -19,8 +19,9 @@ from voxtract.formats.audio import AudioFile
 from voxtract.jobs.analysis import Analysis
 from voxtract.jobs.companions import Companions
 from voxtract.jobs.model import Model
-from voxtract.jobs.options import Egg, ModelOptions, Selection
+from voxtract.jobs.options import Egg, Selection
 from voxtract.jobs.running import Input, Source, by_block, extent, opened, over_one
+from voxtract.jobs.sound_options import ModelOptions
 from voxtract.sound import Excerpt
 from voxtract.vocoder import matching, overlapped, thesis
 from voxtract.vocoder.improvement import improved
@@ -87,15 +88,16 @@ class Analyser:
         excerpt = Excerpt(recording, first, max(round(span[1] * recording.rate) - first, 1))
         length = max(round(excerpt.length * scheme.rate / recording.rate), 1)
         voices = {
-            channel: Voice.join(pieces).between(-np.inf, np.inf, -first / recording.rate)
+            channel: matching.with_empty_gains(
+                Voice.join(pieces).between(-np.inf, np.inf, -first / recording.rate), scheme, length
+            )
             for channel, pieces in by_block(recording, eggs, span, fit, workers, 0).items()
         }
-        bands = {channel: matching.band_count(voice, scheme, length) for channel, voice in voices.items()}
         matched = by_block(
             excerpt,
             dict.fromkeys(eggs),
             (0, excerpt.length / excerpt.rate),
-            lambda block: _match(voices[block.channel], scheme, bands[block.channel], length, block),
+            lambda block: _match(voices[block.channel], scheme, length, block),
             workers,
             0.1,
         )
@@ -146,7 +148,7 @@ class Analyser:
         )
 
 
-def _match(voice: Voice, scheme: Scheme, bands: int, total: int, block: Block) -> list[_Matched]:
+def _match(voice: Voice, scheme: Scheme, total: int, block: Block) -> list[_Matched]:
     stft, rate = Stft(scheme.rate), scheme.rate
     samples, margin = without_baseline(block.samples, block.rate, rate), rate
     samples, found = padded(samples, margin, margin, np.float32), []
@@ -159,7 +161,7 @@ def _match(voice: Voice, scheme: Scheme, bands: int, total: int, block: Block) -
         source = source_of(near, scheme, first, length)
         played, own = filtered_source(near, scheme, first, length, source), slice(start - first, stop - first)
         rows = slice(-((first - start) // stft.hop), -((first - stop) // stft.hop))
-        gain = matching.gains(near, stft, recorded, singles(played), first, bands)[rows] if bands else np.zeros((0, 0))
+        gain = matching.gains(near, stft, recorded, singles(played), first)[rows] if voice.gain.size else voice.gain
         frames = np.flatnonzero(near.voiced & (near.time * rate >= start) & (near.time * rate < stop))
         energies = np.array([np.square(each[own], dtype=np.float64).sum() for each in (recorded, played)])
         found.append(_Matched(gain, frame_snrs(near, scheme, source, recorded, played, first, frames), energies))
@@ -168,9 +170,7 @@ def _match(voice: Voice, scheme: Scheme, bands: int, total: int, block: Block) -
 
 def _finished(voice: Voice, matched: list[_Matched]) -> Voice:
     """With its gains; or, if it has none, at the recording's level."""
-    gain, (recorded, played) = np.concatenate([each.gain for each in matched]), sum(each.energies for each in matched)  # type: ignore[misc]
-    return (
-        replace(voice, gain=gain)
-        if gain.size
-        else replace(voice, level=math.sqrt(recorded / played) if played else 1.0)
-    )
+    if voice.gain.size:
+        return replace(voice, gain=np.concatenate([each.gain for each in matched]))
+    recorded, played = np.sum([each.energies for each in matched], 0)
+    return replace(voice, level=math.sqrt(recorded / played) if played else 1.0)

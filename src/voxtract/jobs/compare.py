@@ -18,8 +18,9 @@ from voxtract.formats.audio import load
 from voxtract.jobs.analyse import Analyser
 from voxtract.jobs.companions import Companions
 from voxtract.jobs.edit import Editor
-from voxtract.jobs.options import ModelOptions, Selection, by_name
+from voxtract.jobs.options import Selection, by_name
 from voxtract.jobs.running import Input, Source, extent, opened, over_one
+from voxtract.jobs.sound_options import ModelOptions
 from voxtract.jobs.synthesise import Synthesiser
 from voxtract.sound import Excerpt, Sound
 from voxtract.views.pages import Heard, Page, listening_page

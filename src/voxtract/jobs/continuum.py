@@ -28,9 +28,10 @@ from voxtract.jobs.audio import Audio
 from voxtract.jobs.companions import Companions
 from voxtract.jobs.edit import Editor
 from voxtract.jobs.formants import Tracker
-from voxtract.jobs.options import ContinuumOptions, EditOptions, FormantOptions, Selection, by_name
+from voxtract.jobs.options import FormantOptions, Selection, by_name
 from voxtract.jobs.read import read
 from voxtract.jobs.running import Input, Source, announced, opened, over_one, provenance
+from voxtract.jobs.sound_options import ContinuumOptions, EditOptions
 from voxtract.network.features import HOP, STEP
 from voxtract.sound import Recording
 from voxtract.views.pages import Heard, listening_page
@@ -202,7 +203,7 @@ class _Maker(NamedTuple):
 
     def _edit(self, hertz: Floats, timing: TimeMap, workers: Workers) -> Audio:
         times, known = np.arange(len(hertz)) * STEP, np.isfinite(hertz).T
-        contours = {
+        contours: dict[str, Any] = {
             name: (times[known[n]], hertz[known[n], n]) for n, name in enumerate(TRACKS) if name in self.stepped
         }
         with replace(self.editor, changes=Changes(**contours), timing=timing)(self.source, workers) as spool:
@@ -228,11 +229,16 @@ class _Maker(NamedTuple):
                 )
                 decimals = 4 if name == "duration" else 1
                 yield {
-                    "file": sound.name, "step": step, "measure": {"pitch": "f0", "duration": name}.get(name, name.upper()),
-                    "stepped": name in self.stepped, "target": round(target, decimals), "achieved": round(achieved, decimals),
-                    "error_percent": round(error, 2), "frame_error_percent": round(typical, 2),
+                    "file": sound.name,
+                    "step": step,
+                    "measure": {"pitch": "f0", "duration": name}.get(name, name.upper()),
+                    "stepped": name in self.stepped,
+                    "target": round(target, decimals),
+                    "achieved": round(achieved, decimals),
+                    "error_percent": round(error, 2),
+                    "frame_error_percent": round(typical, 2),
                     "missed": not (abs(error) <= _TOLERANCE and typical <= _TOLERANCE_BY_FRAME),
-                }  # fmt: skip
+                }
 
 
 def _opened(source: Source) -> Recording:
@@ -261,6 +267,7 @@ def _profile(recording: Recording, channel: int) -> Profile:
         hertz,
         np.column_stack([tracks.observed, voiced]) & (voiced & (level > np.log(0.01)))[:, None],
         features,
+        analysis.classes.manner.argmax(1),
         duration,
     )
 

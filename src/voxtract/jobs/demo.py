@@ -35,7 +35,7 @@ class Demo:
 
 
 def demo(output: str | os.PathLike[str] = DEMO_FOLDER) -> Demo:
-    """Synthesise a phrase, track it, change it, and write the sounds, a table, a picture and a page into the folder `output`."""
+    """Synthesise a phrase, track it and change it. The folder `output` gets sounds, a table, a picture and a page."""
     audio, table, picture = (Path(output, f"voxtract-demo{ending}") for ending in (".wav", ".csv", ".png"))
     speech = demo_phrase()
     write_audio(audio, [speech.samples], speech.rate, (len(speech.samples), 1))

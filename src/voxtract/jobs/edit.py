@@ -1,10 +1,7 @@
 """`voxtract.edit`, and the steps that `voxtract.synthesise` shares with it."""
 
-import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from numbers import Real
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,20 +10,21 @@ from voxtract.arrays import Floats
 from voxtract.corpus.blocks import Block, blocks
 from voxtract.corpus.channels import layout, original_channels
 from voxtract.corpus.workers import Workers
-from voxtract.editing.changes import FORMANT_LIMITS, PITCH_LIMITS, PITCH_SHAPES, Changes
+from voxtract.editing.changes import Changes
 from voxtract.editing.formants import Resonances
 from voxtract.editing.plan import Measured, Plan
 from voxtract.editing.spans import Spans
 from voxtract.editing.timing import TimeMap, find_bursts, sparing, stretched
-from voxtract.errors import InputError, RefusalError, UsageError
+from voxtract.errors import RefusalError
 from voxtract.formats.audio import AudioFile
-from voxtract.formats.contours import read_contour
 from voxtract.jobs.analysis import Analysis
 from voxtract.jobs.audio import Audio, Spool
 from voxtract.jobs.companions import Companions
+from voxtract.jobs.contours import target_of
 from voxtract.jobs.formants import corrected, first_pass
-from voxtract.jobs.options import EditOptions, Selection, by_name
+from voxtract.jobs.options import Selection, by_name
 from voxtract.jobs.running import Input, Source, announced, by_block, opened, over_one
+from voxtract.jobs.sound_options import EditOptions
 from voxtract.network.features import STEP
 from voxtract.phones.label_sets import matches
 from voxtract.phones.tiers import Labels
@@ -82,7 +80,7 @@ class Editor:
     def of(cls, given: dict[str, Any]) -> "Editor":
         """From all the options by name."""
         changes, options, selection = by_name(given, Changes, EditOptions, Selection)
-        contours = {name: _target(name, getattr(changes, name)) for name in ("pitch", "f1", "f2", "f3", "f4")}
+        contours = {name: target_of(name, getattr(changes, name)) for name in ("pitch", "f1", "f2", "f3", "f4")}
         return cls(replace(changes, **contours), options, Companions(selection))
 
     def __call__(self, source: Source, workers: Workers) -> Spool:
@@ -168,7 +166,8 @@ class Editor:
                 rows = np.minimum(np.round((times - block.origin) / STEP).astype(int), len(analysis.heard.f0) - 1)
                 known = corrected(first_pass(analysis), tracks, block.origin)
                 found = Resonances(*(each[rows].astype(np.float32) for each in (*known[:2], analysis.heard.observed)))
-            return _Piece(*(each[analysis.answers_for(each)] + block.origin for each in (own, bursts)), found)
+            own, bursts = (each[analysis.answers_for(each)] + block.origin for each in (own, bursts))
+            return _Piece(own, bursts, found)
 
         whole = (0, recording.length / recording.rate)
         pieces = by_block(recording, eggs, whole, piece, workers, 0.5) if eggs else {}
@@ -202,34 +201,3 @@ def _joined(pieces: Sequence[_Piece]) -> Measured:
     marks = np.concatenate([each.marks for each in pieces])
     marks = marks[np.diff(marks, prepend=-1) > 2e-4]  # two blocks may each claim a mark on their seam
     return Measured(marks, Resonances(*map(np.concatenate, zip(*found, strict=True))) if found else None)
-
-
-def _target(name: str, given: Any) -> Any:
-    """A number or a shape as it is, and a contour as checked arrays."""
-    if (
-        given is None
-        or isinstance(given, Real)
-        or (name == "pitch" and isinstance(given, str) and given in PITCH_SHAPES)
-    ):
-        return given
-    limits, convert = PITCH_LIMITS if name == "pitch" else FORMANT_LIMITS, _arrays
-    if isinstance(given, str | os.PathLike):
-        if not os.path.isfile(given):
-            shapes = f"{', '.join(PITCH_SHAPES)}, " if name == "pitch" else ""
-            raise UsageError(f"{name} must be a number of Hz, {shapes}or a file that exists, not '{given}'")
-        convert = lambda path: read_contour(Path(path), "f0" if name == "pitch" else name)  # noqa: E731
-    try:
-        times, values = convert(given)
-    except InputError as error:
-        raise UsageError(str(error)) from error
-    if not (len(times) and (np.diff(times) >= 0).all() and limits[0] <= values.min() <= values.max() <= limits[1]):
-        raise UsageError(f"the contour of {name} needs rising times, and values from {limits[0]:g} to {limits[1]:g} Hz")
-    return times, values
-
-
-def _arrays(pair: Any) -> tuple[Floats, Floats]:
-    try:
-        times, values = np.array(pair, float).reshape(2, -1) if len(pair) == 2 else None  # type: ignore[misc]
-    except (TypeError, ValueError) as error:
-        raise UsageError("a contour is a file, or a pair of equally many times and values") from error
-    return times[np.isfinite(values)], values[np.isfinite(values)]

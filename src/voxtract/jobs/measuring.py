@@ -18,9 +18,10 @@ from voxtract.dsp.grids import both_sides, interpolate
 from voxtract.errors import RefusalError
 from voxtract.jobs.analysis import Analysis
 from voxtract.jobs.companions import Companions, unknown_notes
+from voxtract.jobs.corpus_options import TokenOptions
 from voxtract.jobs.features import VOICE_MEASURES, Features, intensity, voice_measures
 from voxtract.jobs.formants import Tracker, corrected
-from voxtract.jobs.options import PITCH_LIMITS, TokenOptions
+from voxtract.jobs.options import PITCH_LIMITS
 from voxtract.jobs.pitch import best_contour
 from voxtract.jobs.results import decimals_of, rounded
 from voxtract.jobs.running import Source, by_block, extent, opened

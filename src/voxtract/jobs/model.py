@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -52,10 +52,10 @@ class Model:
         return self.scheme.rate
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str], name: str | None = None) -> Self:
-        def make(voices: tuple[Voice, ...], scheme: Scheme, header: Mapping[str, Any]) -> Self:
-            snrs = {key: math.nan if header[key] is None else float(header[key]) for key in _SNRS}
-            described = {key: header[key] for key in _DESCRIBED} | {"name": name or str(header["name"])}
+    def load(cls, path: str | os.PathLike[str], name: str | None = None) -> "Model":
+        def make(voices: tuple[Voice, ...], scheme: Scheme, header: Mapping[str, Any]) -> Model:
+            snrs: dict[str, Any] = {key: math.nan if header[key] is None else float(header[key]) for key in _SNRS}
+            described: dict[str, Any] = {key: header[key] for key in _DESCRIBED} | {"name": name or str(header["name"])}
             return cls(voices=voices, scheme=scheme, channels=tuple(header["channels"]), **snrs, **described)
 
         return read_voices(Path(path), name or Path(path).name, make)

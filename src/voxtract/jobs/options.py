@@ -1,10 +1,10 @@
-"""Each job's options, checked before any work. The command line reads its defaults here, so this imports little."""
+"""Options that all jobs share, and those of the jobs that measure. It imports little, for the command line."""
 
 import math
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
-from numbers import Integral, Real
+from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -23,18 +23,12 @@ PITCH_LIMITS, THESIS_PITCH_LIMITS = (40.0, 1100.0), (80.0, 380.0)
 VIEWS = ("formants", "pitch", "cycles", "pitch-steps", "features", "classify")
 FORMANT_METHODS = ("auto", "unbiased", "ekf", "lpc")
 ESTIMATES = ("smoother", "filter", "zero-gain")
-CLASS_TARGETS = ("fixed", "ramp", "exponential")
-MODEL_METHODS = ("arx", "lp", "oe", "oe-free", "fnn", "rnn")
-EDIT_METHODS, OVERLAP_ADDS = ("auto", "psola"), ("simplified", "simple", "least-squares")
 PRAAT_KINDS = {
     "formants": ("Formant", "FormantGrid"),
     "pitch": ("PitchTier",),
     "cycles": ("PointProcess",),
     "classify": ("TextGrid",),
 }
-SPEAKERS_BY, NORMALISATIONS = ("auto", "tier", "folder", "file"), ("lobanov", "nearey", "delta-f", "bark")
-DIMENSIONS = ("f1", "f2", "f3", "f4", "pitch", "duration")
-CONTINUUM_FOLDER = "continuum"
 LPC_CEILING = 5500.0
 DEMO_FOLDER = "voxtract-demo"
 _NEAR_LIMITS = ((150, 1600), (480, 4100), (1150, 5400), (2300, 6600))
@@ -122,35 +116,6 @@ def listed(given: str | Sequence[str] | None) -> tuple[str, ...]:
 
 def selected(given: str | Sequence[str] | None) -> tuple[str, ...]:
     return tuple("*" if each == "all" else each for each in listed(given))
-
-
-@dataclass(frozen=True)
-class ModelOptions:
-    method: str = MODEL_METHODS[0]
-    preset: str | None = None
-
-    def __post_init__(self) -> None:
-        check_choice("method", self.method, MODEL_METHODS)
-        check_choice("preset", self.preset, ("thesis", None))
-
-    @property
-    def predicts(self) -> bool:
-        """Whether the frames were fitted to predict from the true past; the others' prediction is their synthesis."""
-        return self.method in ("arx", "lp") or (self.method, self.preset) == ("fnn", "thesis")
-
-
-@dataclass(frozen=True)
-class EditOptions:
-    method: str = EDIT_METHODS[0]
-    overlap_add: str = OVERLAP_ADDS[0]
-    select: Sequence[str] = ()
-
-    def __post_init__(self) -> None:
-        check_choice("method", self.method, EDIT_METHODS)
-        check_choice("overlap-add", self.overlap_add, OVERLAP_ADDS)
-        if self.method != "psola" and self.overlap_add != OVERLAP_ADDS[0]:
-            raise UsageError("only the psola method has a choice of overlap-add")
-        object.__setattr__(self, "select", selected(self.select))
 
 
 @dataclass(frozen=True)
@@ -252,109 +217,6 @@ class ClassifyOptions:
 
 
 @dataclass(frozen=True)
-class TrackerOptions:
-    fixed_targets: bool = False
-    rounds: int = 0
-    exact: int = 0
-
-    def __post_init__(self) -> None:
-        check_range("rounds", self.rounds, 0, 100, whole=True)
-        check_range("the number of exact steps", self.exact, 0, 1000, whole=True)
-
-
-@dataclass(frozen=True)
-class ClassifierOptions:
-    hidden: int = 16
-    epochs: int = 8
-    targets: str = CLASS_TARGETS[0]
-    seed: int = 0
-
-    def __post_init__(self) -> None:
-        check_range("the number of hidden units", self.hidden, 1, 64, whole=True)
-        check_range("epochs", self.epochs, 1, 10000, whole=True)
-        check_choice("targets", self.targets, CLASS_TARGETS)
-        check_range("seed", self.seed, 0, math.inf, whole=True)
-
-
-@dataclass(frozen=True)
 class Running:
     jobs: int | None = None
     cluster: str | None = None
-
-
-@dataclass(frozen=True)
-class TokenOptions:
-    select: Sequence[str] = ()
-    at: Any = None  # "midpoint", "fave", or percentages
-    points: int | None = None
-    dct: int = 0
-    voice: bool = False
-    shortest: float = 0.03
-    speaker_by: str = SPEAKERS_BY[0]
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "select", selected(self.select))
-        check_range("points", self.points, 1, 100, whole=True)
-        check_range("the number of DCT coefficients", self.dct, 0, 10, whole=True)
-        check_range("the shortest token", self.shortest, 0, 10, " s")
-        check_choice("speaker-by", self.speaker_by, SPEAKERS_BY)
-        if self.points and self.at is not None:
-            raise UsageError("give either a number of points or where to measure, not both")
-        for share in self.shares:
-            check_range("a point of measurement", 100 * share, 0, 100, " %")
-
-    @property
-    def shares(self) -> list[float]:
-        """Of each token's duration; none for FAVE's rules."""
-        if self.points:
-            return [n / (self.points + 1) for n in range(1, self.points + 1)]
-        given = listed([self.at] if isinstance(self.at, Real) else self.at) or ("midpoint",)  # type: ignore[list-item]
-        try:
-            shares = (
-                []
-                if given == ("fave",)
-                else [0.5 if each == "midpoint" else float(each.rstrip("% ")) / 100 for each in given]
-            )
-        except ValueError:
-            raise UsageError(f"at must be midpoint, fave, or percentages such as 20,50,80; not {self.at!r}") from None
-        if any(0 < share < 0.01 for share in shares):
-            raise UsageError(f"at takes percentages, so the middle is 50; not {self.at!r}")
-        return shares
-
-
-@dataclass(frozen=True)
-class TableOptions:
-    normalise: Sequence[str] = ()
-    speakers: File = None
-    recode: File = None
-    corrections: File = None
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "normalise", tuple(dict.fromkeys(each.lower() for each in listed(self.normalise))))
-        for method in self.normalise:
-            check_choice("normalise", method, NORMALISATIONS)
-
-
-@dataclass(frozen=True)
-class ContinuumOptions:
-    steps: int = 7
-    vary: Sequence[str] = ()
-    f1: float | None = None
-    f2: float | None = None
-    f3: float | None = None
-    f4: float | None = None
-    pitch: float | None = None
-    duration: float | None = None
-
-    def __post_init__(self) -> None:
-        check_range("steps", self.steps, 2, 200, whole=True)
-        for name in (given := [each.lower() for each in listed(self.vary)]):
-            check_choice("vary", name, ("formants", *DIMENSIONS))
-        given += ["f1", "f2", "f3"] * ("formants" in given)
-        object.__setattr__(self, "vary", tuple(name for name in DIMENSIONS if name in given))
-        for name, value in self.targets.items():
-            check_range(name, value, 0, math.inf)
-
-    @property
-    def targets(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in DIMENSIONS if getattr(self, name) is not None}

@@ -92,7 +92,7 @@ class Rows:
                 yield replace(own, parts=(own.parts[0]._replace(rows=len(arrays["time"])),), **arrays).to_frame()
 
     def save(self, path: str | Path) -> None:
-        """Write the table and its provenance to a .csv, .tsv, .parquet or .npz file; or a Praat object by its suffix."""
+        """Write the table and its provenance to a .csv, .tsv, .parquet or .npz file, or write a Praat object."""
         from voxtract.formats.archives import write_arrays
         from voxtract.formats.tables import write_table
 

@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,8 +20,9 @@ from voxtract.errors import InputError, VoxtractError
 from voxtract.formats.trained_models import write_classifier, write_tracker
 from voxtract.jobs.analysis import Analysis
 from voxtract.jobs.companions import Companions
+from voxtract.jobs.corpus_options import ClassifierOptions, TrackerOptions
 from voxtract.jobs.formants import first_pass
-from voxtract.jobs.options import ClassifierOptions, Selection, TrackerOptions, by_name
+from voxtract.jobs.options import Selection, by_name
 from voxtract.jobs.running import Inputs, Source, announced, by_block, extent, opened, over_all, provenance, sources
 from voxtract.network.features import STEP
 from voxtract.phones.ipa import SILENCE
@@ -29,7 +30,6 @@ from voxtract.phones.targets import units
 from voxtract.tracking import learning
 from voxtract.tracking.phone_model import PhoneModel, Transcript, frame_units, speaker_scale
 
-Lesson = TypeVar("Lesson")
 _LOG = logging.getLogger("voxtract")
 _FEWEST_FRAMES, _SEQUENCE = 200, 400  # of labelled speech in all; that the classifier learns from in one go
 
@@ -65,11 +65,11 @@ def train(kind: str, inputs: Inputs, *, jobs: int | None = None, **options: Any)
     """
     check_choice("what is trained", kind, ("tracker", "classifier"))
     own, selection = by_name(options, TrackerOptions if kind == "tracker" else ClassifierOptions, Selection)
-    read, fit = (_utterance, _fit_tracker) if kind == "tracker" else (_sequence(own.targets), _fit_classifier)
-    found, failures = over_all(_Reader(Companions(selection), read), sources(inputs), selection, False, jobs)  # type: ignore[arg-type]
+    read: Any = _utterance if kind == "tracker" else _sequence(own.targets)
+    found, failures = over_all(_Reader(Companions(selection), read), sources(inputs), selection, False, jobs)
     announced(note for each in found for note in each.notes)
     lessons = [lesson for each in found for lesson in each.lessons if lesson is not None]
-    model, history = fit(lessons, own)
+    model, history = _fit_tracker(lessons, own) if kind == "tracker" else _fit_classifier(lessons, own)
     return Trained(model, np.array(history), provenance(f"train {kind}", own, selection), failures)
 
 
@@ -78,7 +78,8 @@ class _Read(NamedTuple):
     notes: tuple[str, ...]
 
 
-class _Reader(NamedTuple):
+@dataclass(frozen=True)
+class _Reader:
     companions: Companions
     read: Callable[[Block, Sequence[Transcript]], Any]
 
@@ -119,14 +120,12 @@ def _utterance(block: Block, transcripts: Sequence[Transcript]) -> learning.Utte
 def _fit_tracker(utterances: list[learning.Utterance], options: TrackerOptions) -> tuple[PhoneModel, list[float]]:
     _check_enough(sum(each.reliable.sum() for each in utterances))
     settings, history = learning.Learning(not options.fixed_targets), []
-    steps = [("Approximate EM", lambda _, *rest: learning.first_model(*rest))]
-    steps += [("Track and retrain", learning.retrained)] * options.rounds + [
-        ("Exact EM", learning.exact_step)
-    ] * options.exact  # type: ignore[list-item]
+    later = [("Track and retrain", learning.retrained)] * options.rounds
+    later += [("Exact EM", learning.exact_step)] * options.exact
     model = PhoneModel()
-    for number, (name, step) in enumerate(steps, 1):
-        _LOG.info("Step %d of %d: %s", number, len(steps), name)
-        model = step(model, utterances, settings)
+    for number, (name, step) in enumerate([("Approximate EM", None), *later], 1):
+        _LOG.info("Step %d of %d: %s", number, 1 + len(later), name)
+        model = step(model, utterances, settings) if step else learning.first_model(utterances, settings)
         history.append(learning.log_likelihood(model, utterances))
         _LOG.info("  log likelihood per frame: %.4f", history[-1])
     return model, history

@@ -16,9 +16,10 @@ from voxtract.corpus.side_tables import Corrections, Recoding, Speakers
 from voxtract.errors import InputError, UsageError, VoxtractError
 from voxtract.formats.tables import write_table
 from voxtract.jobs.companions import Companions
+from voxtract.jobs.corpus_options import TableOptions, TokenOptions
 from voxtract.jobs.formants import Tracker
 from voxtract.jobs.measuring import Measurer
-from voxtract.jobs.options import FormantOptions, Selection, TableOptions, TokenOptions, by_name
+from voxtract.jobs.options import FormantOptions, Selection, by_name
 from voxtract.jobs.running import Inputs, announced, listed_inputs, over_all, provenance, sources
 from voxtract.phones.ipa import MANNERS
 from voxtract.phones.label_sets import bare, normal

@@ -44,7 +44,7 @@ def normal(label: str) -> str:
 
 
 def matches(wanted: Iterable[str], labels: Sequence[str], phones: Sequence[Phone | None]) -> list[bool]:
-    """Whether each label is wanted: as it is, without its stress, by its manner, or by "*" for any that is not empty."""
+    """Whether each label is wanted: as it is, without its stress, by its manner, or by "*" if it is not empty."""
     names = {normal(each) for each in wanted}
     verdicts = {
         label: bool(names & {normal(label), bare(label)})

@@ -9,6 +9,14 @@ from voxtract.phones.resonances import APPROXIMANTS, NEUTRAL, PLACES, VOWELS
 from voxtract.synthesis.voices import log_uniform
 
 _VOWEL_SHAPES = np.array(list(VOWELS.values()), float)
+# For each of PLACES: its voiceless and voiced stop, its voiceless and voiced fricative, and its nasal.
+_LABELS = dict(
+    zip(
+        PLACES,
+        (row.split() for row in ("p b f v m", "t̪ d̪ θ ð n̪", "t d s z n", "tʃ dʒ ʃ ʒ ɲ", "ʈ ɖ ʂ ʐ ɳ", "k ɡ x ɣ ŋ")),
+        strict=True,
+    )
+)
 _HISS_HZ = {"labial": 7000, "dental": 6500, "alveolar": 5500, "postalveolar": 2900, "retroflex": 2400, "velar": 1900}
 
 
@@ -29,6 +37,7 @@ class Gesture:
     hiss: float = 4000  # where the frication is strongest, in Hz
     nasality: float = 0  # 0 to 1
     damping: float = 1  # a factor on the bandwidths
+    label: str = ""  # the phone that it is part of, in IPA
 
 
 def random_gestures(rng: np.random.Generator, duration: float) -> list[Gesture]:
@@ -72,6 +81,7 @@ def _vowel(rng: np.random.Generator, tempo: float) -> Gesture:
         onset=log_uniform(rng, 0.004, 0.04),
         voice=np.exp(rng.normal(0, 0.35)) * (1 if rng.random() < 0.9 else 0.3),
         damping=np.exp(rng.normal(0, 0.15)),
+        label=list(VOWELS)[np.square(np.log(_VOWEL_SHAPES / shape)).sum(1).argmin()],
     )
 
 
@@ -111,21 +121,24 @@ def _consonant(rng: np.random.Generator, vowel: Floats | tuple[float, ...] | Non
         hiss=_HISS_HZ[place] * np.exp(rng.normal(0, 0.15)),
         damping=rng.uniform(1, 1.8),
     )
-    voiced = rng.random() < 0.45
+    voiced = bool(rng.random() < 0.45)
     match rng.choice(("stop", "fricative", "nasal", "approximant", "h"), p=(0.33, 0.22, 0.17, 0.18, 0.1)):
         case "stop":
+            silent = replace(silent, label=_LABELS[place][voiced])
             closure = replace(silent, voice_bar=voiced * log_uniform(rng, 0.03, 0.3))
             burst = replace(silent, duration=log_uniform(rng, 0.005, 0.03), onset=0.002, transition=0.002)
             burst = replace(burst, frication=log_uniform(rng, 0.02, 0.4), aspiration=log_uniform(rng, 0.01, 0.15))
-            return (
-                [closure, burst] if voiced else [closure, burst, _aspiration(rng, vowel, log_uniform(rng, 0.01, 0.08))]
-            )
+            if voiced:
+                return [closure, burst]
+            return [closure, burst, replace(_aspiration(rng, vowel, log_uniform(rng, 0.01, 0.08)), label=silent.label)]
         case "fricative":
+            silent = replace(silent, label=_LABELS[place][2 + voiced])
             hiss = log_uniform(rng, 0.015, 0.1) * (1 if place in ("labial", "dental") else 4.5)
             hum = voiced * log_uniform(rng, 0.06, 0.35)
             leak = hiss * log_uniform(rng, 0.01, 0.3)
             return [replace(silent, frication=hiss, aspiration=leak, voice_bar=hum, voice=hum * rng.random() ** 2)]
         case "nasal":
+            silent = replace(silent, label=_LABELS[place][4])
             oral = log_uniform(rng, 0.02, 0.5)
             return [
                 replace(
@@ -133,9 +146,8 @@ def _consonant(rng: np.random.Generator, vowel: Floats | tuple[float, ...] | Non
                 )
             ]
         case "approximant":
-            shape = np.array(APPROXIMANTS[rng.choice(list(APPROXIMANTS))]) * np.exp(
-                rng.normal(0, (0.1, 0.08, 0.05, 0.04))
-            )
+            silent = replace(silent, label=str(rng.choice(list(APPROXIMANTS))))
+            shape = np.array(APPROXIMANTS[silent.label]) * np.exp(rng.normal(0, (0.1, 0.08, 0.05, 0.04)))
             shape += (np.asarray(vowel) - shape) * rng.uniform(0, 0.3)
             return [replace(silent, shape=shape, voice=log_uniform(rng, 0.35, 1), transition=rng.uniform(0.06, 0.14))]
     return [replace(_aspiration(rng, vowel, silent.duration), voice=(rng.random() < 0.25) * log_uniform(rng, 0.1, 0.4))]
@@ -143,4 +155,4 @@ def _consonant(rng: np.random.Generator, vowel: Floats | tuple[float, ...] | Non
 
 def _aspiration(rng: np.random.Generator, vowel: Floats | tuple[float, ...] | None, duration: float) -> Gesture:
     shape = np.asarray(vowel) * np.exp(rng.normal(0, 0.02, 4))
-    return Gesture(duration, shape, aspiration=log_uniform(rng, 0.015, 0.25), damping=rng.uniform(1.2, 2.4))
+    return Gesture(duration, shape, aspiration=log_uniform(rng, 0.015, 0.25), damping=rng.uniform(1.2, 2.4), label="h")

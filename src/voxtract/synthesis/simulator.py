@@ -8,6 +8,7 @@ import numpy as np
 from voxtract.arrays import Bools, Floats
 from voxtract.dsp.filters import gaussian
 from voxtract.dsp.resonators import antiresonate, resonate
+from voxtract.phones.tiers import Tier
 from voxtract.source.pulses import Excitation, Pulses, excitation
 from voxtract.synthesis.articulation import CONTROL_RATE, Controls, articulate, wander
 from voxtract.synthesis.gestures import Gesture, random_gestures
@@ -25,6 +26,7 @@ class Simulation:
     voice: Voice
     controls: Controls
     pulses: Pulses
+    phones: Tier
 
     @property
     def closures(self) -> Floats:
@@ -60,13 +62,19 @@ def simulate(gestures: Sequence[Gesture], voice: Voice, *, rate: int = 16000, se
     oral = tract.mouth(source, rng)
     samples = oral + tract.nose(source.derivative, rng) + tract.walls(source.derivative, rng) + tract.hiss(rng)
     gain = 0.5 / max(np.abs(samples).max(), 1e-9)
-    return Simulation(gain * samples, rate, gain * oral, source.derivative, voice, controls, pulses)
+    return Simulation(gain * samples, rate, gain * oral, source.derivative, voice, controls, pulses, _phones(gestures))
 
 
 def random_speech(seed: int, duration: float = 3, *, rate: int = 16000) -> Simulation:
     """At least `duration` seconds of nonsense by a random speaker."""
     rng = np.random.default_rng([seed, 1])
     return simulate(random_gestures(rng, duration), random_voice(rng), rate=rate, seed=seed)
+
+
+def _phones(gestures: Sequence[Gesture]) -> Tier:
+    edges = np.cumsum([0, *(gesture.duration for gesture in gestures)])
+    starts = [n for n, each in enumerate(gestures) if n == 0 or each.label != gestures[n - 1].label]
+    return Tier("phones", edges[starts], edges[[*starts[1:], -1]], tuple(gestures[n].label for n in starts))
 
 
 def _pulses(controls: Controls, voice: Voice, rng: np.random.Generator) -> Pulses:

@@ -6,7 +6,7 @@ whatever its label says.
 
 import numpy as np
 
-from voxtract.arrays import Floats
+from voxtract.arrays import Bools, Floats, Ints
 from voxtract.dsp import kalman
 from voxtract.network.manners import Classes
 from voxtract.phones.ipa import MANNERS
@@ -14,56 +14,54 @@ from voxtract.tracking.phone_model import Script, speaker_scale
 from voxtract.tracking.tracker import in_order
 from voxtract.tracking.tracks import Tracks
 
-C = dict(step=1.0, infl=6.0, nasal=1.0, on=1.0, lo=0.5)
 _PERSISTENCE = 0.7
 _STEP_SD = np.array((55.0, 110.0, 120.0, 150.0))  # Hz, for the reference tract
-_NASAL, _OBSTRUENTS = MANNERS.index("nasal"), slice(MANNERS.index("fricative"), None)
-_FOLLOWING = np.array((0.3, 1, 0.8, 1))  # F1 falls in any constriction, whatever the vowel
+_NASAL = MANNERS.index("nasal")
+_F1_FOLLOWING = 0.3  # F1 falls in any constriction, whatever its place
+_REPEATED = 6.0  # the first pass errs alike in neighbouring frames, so about this many are worth one
+_LONGEST_BRIDGE = 50  # frames; vowels that are further apart say nothing of what lies between
 
 
 def through_consonants(tracks: Tracks, shown: Floats, classes: Classes, script: Script) -> Tracks:
     """`shown` is the probability of each formant's being in the sound."""
-    hidden = _hidden(shown, classes, script)
-    clear = np.flatnonzero((hidden[:, 1] < 0.2) & (shown[:, :2].min(1) > 0.5))
+    hidden, first = _hidden(shown, classes, script), tracks.frequency
+    clear = np.flatnonzero((hidden[:, 1] < 0.2) & (np.minimum(shown[:, 0], shown[:, 1]) > 0.5))
     if len(clear) == 0 or not hidden.any():
         return tracks
-    frames, scale = np.arange(len(hidden)), speaker_scale(tracks.frequency, shown * (1 - hidden))[:, None]
-    around = np.stack([np.interp(frames, clear, track[clear]) for track in tracks.frequency.T], 1)
-    # Vowels that are far apart say nothing of what lies between.
-    around = np.where(_short_gaps(clear, len(frames)), around, tracks.frequency)
-    following = np.where(script.following[:, None] > 0.99, 1, script.following[:, None] * _FOLLOWING)
-    target = np.where(hidden > 0, script.target * scale * (1 - following) + around * following, tracks.frequency)
-    # The first pass errs alike in neighbouring frames, so a run of them is worth little more than one.
-    doubt = (
-        tracks.sd**2 * (1 + C["infl"] * hidden) + (_STEP_SD * scale * 3 * hidden**2 * script.manner[:, [_NASAL]]) ** 2
-    )
+    scale = speaker_scale(first, shown * (1 - hidden))[:, None]
+    around = np.stack([np.interp(np.arange(len(first)), clear, track[clear]) for track in first.T], 1)
+    around = np.where(_short_gaps(clear, len(first)), around, first)
+    # A vowel that cannot be heard is bridged, and is never given its dictionary value.
+    following = np.repeat(np.maximum(script.following, script.manner[:, 0])[:, None], 4, 1)
+    following[:, 0] = np.where(following[:, 0] > 0.9, 1, _F1_FOLLOWING)
+    target = np.where(hidden > 0, script.target * scale * (1 - following) + around * following, first)
+    murmur = 3 * _STEP_SD * scale * hidden**2 * script.manner[:, _NASAL, None]
+    doubt = tracks.sd**2 * (1 + _REPEATED * hidden) + murmur**2
     mean, variance = kalman.smooth(
-        kalman.Dynamics(np.array(_PERSISTENCE), target, (C["step"] * _STEP_SD * scale) ** 2),
-        kalman.Observations(tracks.frequency[..., None], doubt[..., None]),
+        kalman.Dynamics(np.array(_PERSISTENCE), target, (_STEP_SD * scale) ** 2),
+        kalman.Observations(first[..., None], doubt[..., None]),
     )
-    change = hidden * (mean - tracks.frequency)
-    sd = np.sqrt(tracks.sd**2 + change**2 / 2 + hidden * np.maximum(variance - tracks.sd**2, 0))
-    return Tracks(
-        in_order(tracks.frequency + change, np.where(hidden > 0, sd**2, 1e-6)),
-        tracks.bandwidth,
-        sd,
-        tracks.observed & (hidden < 0.5),
-    )
+    change = hidden * (mean - first)
+    # What sounds like a consonant may be a dropout in a vowel, so the bar reaches toward the vowels around.
+    added = np.maximum(variance - tracks.sd**2, 0) + ((around - mean) / 3) ** 2
+    sd = np.sqrt(tracks.sd**2 + change**2 / 2 + hidden * added)
+    frequency = in_order(first + change, np.where(hidden > 0, sd**2, 1e-6))
+    return Tracks(frequency, tracks.bandwidth, sd, tracks.observed & (hidden < 0.5))
 
 
 def _hidden(shown: Floats, classes: Classes, script: Script) -> Floats:
-    """From 0 to 1, how far each formant is left to the phones. Both the sound and the script must speak for that."""
-    consonant = np.minimum(classes.manner[:, _NASAL:].sum(1), script.manner[:, _NASAL:].sum(1))[:, None]
-    # A nasal's own resonances pass for formants, all but its lowest.
+    """From 0 to 1, how far each formant is left to the phones."""
+    consonant = 1 - classes.manner[:, :1] - classes.manner[:, 1:_NASAL]
+    unseen = 1 - np.maximum(shown, np.minimum(shown[:, :1], shown[:, 1:2]))
+    # A nasal's own resonances pass for formants, all but its lowest. Both the sound and the script must say nasal.
     nasal = np.minimum(classes.manner[:, _NASAL], script.manner[:, _NASAL])[:, None] * np.array((0, 1, 1, 1))
-    unseen = 1 - np.maximum(shown, shown[:, :2].min(1, keepdims=True))
-    return C["on"] * np.maximum(_ramp(consonant, 0.4) * _ramp(unseen, 0.4), C["nasal"] * _ramp(nasal, C["lo"]))
+    return np.maximum(_ramp(consonant, 0.4) * _ramp(unseen, 0.4), _ramp(nasal, 0.5))
 
 
 def _ramp(values: Floats, start: float) -> Floats:
     return np.clip((values - start) / (0.9 - start), 0, 1)
 
 
-def _short_gaps(clear: np.ndarray, count: int) -> np.ndarray:
+def _short_gaps(clear: Ints, count: int) -> Bools:
     after = np.searchsorted(clear, np.arange(count))
-    return (np.r_[clear, 10**9][after] - np.r_[-(10**9), clear][after] < 50)[:, None]
+    return (np.append(clear, np.inf)[after] - np.append(-np.inf, clear)[after] < _LONGEST_BRIDGE)[:, None]

@@ -1,4 +1,4 @@
-"""The tracker of Togneri and Deng (2004): phone targets, cepstra, a network for each manner, and the extended filter."""
+"""The tracker of Togneri and Deng (2004): phone targets, cepstra, a network for each manner, and the EKF."""
 
 from typing import NamedTuple
 
@@ -45,17 +45,17 @@ def estimate(model: PhoneModel, frames: Heeded, how: str = "smoother") -> kalman
     for kind, matrix in enumerate(whitening):
         rows, columns = np.nonzero(heard & (kinds == kind))
         values[rows, columns] = np.einsum("ij,fj->fi", matrix, frames.cepstra[rows])
-    whitened = (np.einsum("kij,kj...->ki...", whitening, each) for each in model.sensors[:3])
+    offset, linear, outer = (np.einsum("kij,kj...->ki...", whitening, each) for each in model.sensors[:3])
     found = kalman.estimate(
         motion,
         kalman.Observations(values[:, None], 1 / np.maximum(probability[:, None], _LEAST_PROBABILITY)),
-        kalman.Sensors(*whitened, *model.sensors[3:]),
+        model.sensors._replace(offset=offset, linear=linear, outer=outer),
         kinds,
         start,
         smoothing=how == "smoother",
     )
     volume = np.log(np.diagonal(whitening, axis1=1, axis2=2)).sum(1)[kinds[heard]].sum()
-    return kalman.Estimate(*(each[:, 0] for each in found[:3]), found.log_likelihood + volume)  # type: ignore[call-arg]
+    return kalman.Estimate(found.mean[:, 0], found.variance[:, 0], found.lagged[:, 0], found.log_likelihood + volume)
 
 
 def track_ekf(model: PhoneModel, frames: Heeded, shown: Floats, how: str) -> Tracks:

@@ -142,7 +142,7 @@ def _by_manner(
     """A manner that the corpus lacks is given all frames."""
     manner, cepstra = (np.concatenate([getattr(each, name) for each in utterances]) for name in ("manner", "cepstra"))
     states, usable = (np.concatenate(each) for each in list(zip(*moments, strict=True))[:2])
-    variance = None if moments[0].variance is None else np.concatenate([each.variance for each in moments])  # type: ignore[misc]
+    variance = None if moments[0].variance is None else np.concatenate([each.variance for each in moments])
     heard = np.isfinite(cepstra[:, 0])
     for number, name in enumerate(MANNERS):
         own = heard & (manner == number) & (usable | (name not in _SONORANTS))

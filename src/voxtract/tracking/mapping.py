@@ -24,7 +24,7 @@ def fit_mapping(states: Floats, values: Floats, hidden: int, rng: np.random.Gene
     def jacobian(weights: Floats) -> Floats:
         return rtrl.jacobian(shape, weights, x, past).reshape(len(y), -1)
 
-    weights, decay = rng.normal(0, 0.3, shape.size), 1.0
+    weights, decay = doubles(rng.normal(0, 0.3, shape.size)), 1.0
     for _ in range(_ROUNDS):
         weights = minimise(errors, jacobian, weights, _STEPS, decay, 0 * weights)
         error = errors(weights)

@@ -56,6 +56,7 @@ class PhoneModel:
 
     def script(self, classes: Classes, labelled: tuple[list[Unit], Ints] | None) -> Script:
         """By the labels wherever there is a known one, and by the classifier elsewhere."""
+        assert classes.phone is not None
         table = np.einsum("fp,cp->fc", classes.phone, self._by_posterior)
         table[:, : len(MANNERS)] = classes.manner
         if labelled is not None and labelled[0]:

@@ -1,6 +1,7 @@
 """How well a model fits a frame, and where in frequency it tried to (Burrows 1996, sections 3.2 and 3.3.1)."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -42,7 +43,7 @@ def diagnose(
     size, window = max(1024, 2 * len(y)), np.hamming(len(y))
     frequency = np.fft.rfftfreq(size, 1 / rate)
 
-    def level(values: np.ndarray) -> Floats:
+    def level(values: Any) -> Floats:
         return 20 * np.log10(np.abs(values) + 1e-150)
 
     source, output, error = (

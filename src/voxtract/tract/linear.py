@@ -108,4 +108,4 @@ def widened(a: Floats, factor: float) -> Floats:
 
 
 def polynomial_response(coefficients: Floats, frequency: Floats, rate: float) -> Complexes:
-    return np.polyval(coefficients[::-1], np.exp(-2j * np.pi * np.asarray(frequency) / rate))
+    return np.asarray(np.polyval(coefficients[::-1], np.exp(-2j * np.pi * np.asarray(frequency) / rate)), complex)

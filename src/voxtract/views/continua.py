@@ -13,7 +13,7 @@ from voxtract.views.canvas import COLOURS, Picture
 def draw_continuum(tracks: Sequence[Floats], step: float, means: Mapping[str, Floats]) -> Figure:
     """Each step's tracks are (target and achieved, frames, F1..F4 and F0); each measure's means are (2, steps)."""
     figure = Picture(figsize=(11, 7), dpi=150, layout="constrained")
-    above, below = figure.subfigures(2, height_ratios=(3, 2))
+    above, below = figure.subfigures(2, height_ratios=(3, 2), squeeze=False)[:, 0]
     formants, pitch = above.subplots(1, 2, sharex=True, width_ratios=(3, 2))
     time = np.arange(tracks[0].shape[1]) * step
     for (target, achieved), colour in zip(tracks, colormaps["viridis"](np.linspace(0, 0.9, len(tracks))), strict=True):

@@ -13,9 +13,9 @@ from voxtract.sound import LONGEST_SECONDS, LOWEST_SPEECH_RATE
 from voxtract.tract.model import MOST_ORDER, Layout
 from voxtract.vocoder.excitation import CODEWORDS
 from voxtract.vocoder.rendering import noise_bands
-from voxtract.vocoder.voice import HIGHEST_RATE, NOISE, SOURCES, Scheme, Voice
+from voxtract.vocoder.voice import HIGHEST_RATE, MOST_BANDS, NOISE, SOURCES, Scheme, Voice
 
-_LONGEST_FRAME, _MOST_BANDS = 1.0, 80  # seconds
+_LONGEST_FRAME = 1.0  # seconds
 
 
 def check_voice(voice: Voice, scheme: Scheme, length: int) -> None:
@@ -37,12 +37,13 @@ def check_voice(voice: Voice, scheme: Scheme, length: int) -> None:
     _require(layout.shape == (len(voice.time), len(Layout._fields)), "the frames' arrays differ in length")
     _require(layout.min() >= 0 and np.all(layout.max(0) <= most), "a frame's order is out of range")
     _require(voice.weights.shape == (voice.offsets[-1],), "the weights do not suit the frames' orders")
-    noise_shape = voice.voiced.sum(), len(noise_bands(Stft(rate)).edges)
+    noise_shape = voice.voiced.sum(), noise_bands(Stft(rate)).size
     _require(voice.noise.size == 0 or voice.noise.shape == noise_shape, "the noise does not suit the voiced frames")
     _require(
-        voice.gain.size == 0 or (voice.gain.ndim == 2 and 2 <= voice.gain.shape[1] <= _MOST_BANDS),
+        voice.gain.size == 0 or (voice.gain.ndim == 2 and 4 <= voice.gain.shape[1] <= MOST_BANDS),
         "the gains are misshapen",
     )
+    _require(voice.gain_voiced.shape == voice.gain.shape[:1], "each row of gains must be voiced or not")
     if (wrong := unstable(voice)).any():
         raise UsageError(f"the filter at {voice.time[wrong.argmax()]:.3f} s is unstable; `stabilised()` mends one")
 

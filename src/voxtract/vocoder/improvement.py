@@ -16,7 +16,10 @@ from voxtract.vocoder.excitation import CODEWORD_SPACING, noise
 from voxtract.vocoder.rendering import WARM_UP
 from voxtract.vocoder.voice import PULSES, Voice
 
-I = dict(oeit=3, oest=10, gamma=0.96, emph=0.0, ue=0.25, lb=220, ust=100, vst=0.1)
+_OE_STIFFNESS, _NETWORK_STIFFNESS, _UNVOICED_STIFFNESS = 10.0, 0.01, 20.0
+_OE_STEPS, _FREE_STEPS, _NETWORK_STEPS, _UNVOICED_STEPS = 3, 11, 20, 3
+_MASKING = 0.98  # the factor of the perceptual weighting at 16 kHz; a smaller one costs SNR and gains nothing
+_LOW_BAND = 220.0  # Hz, its middle and its width. Only there can a codeword follow the waveform.
 _SHORTLIST = 6  # codewords that a trained network tries
 
 
@@ -39,26 +42,24 @@ def improved(voice: Voice, method: str, x: Floats, y: Floats, rate: int, tick: C
 
 def _voiced(method: str, arx: Linear, x: Floats, y: Floats, criterion: Criterion, rate: int) -> TractModel:
     if method == "oe-free":
-        return fit_oe(x, y, arx, iterations=11, criterion=criterion)
+        return fit_oe(x, y, arx, iterations=_FREE_STEPS, criterion=criterion)
     if method == "oe":
-        criterion = criterion.emphasised(I["emph"] ** (16000 / rate))
         return fit_oe(
-            x, y, arx, iterations=I["oeit"], stiffness=I["oest"], limit_bandwidths_at=rate, criterion=criterion
+            x, y, arx, iterations=_OE_STEPS, stiffness=_OE_STIFFNESS, limit_bandwidths_at=rate, criterion=criterion
         )
-    return fit_by_second_order(
-        method, arx, x, y, criterion.perceptual(arx.a, I["gamma"] ** (16000 / rate)), 1, I["vst"]
-    )
+    weighted = criterion.perceptual(arx.a, _MASKING ** (16000 / rate))
+    return fit_by_second_order(method, arx, x, y, weighted, _NETWORK_STEPS, _NETWORK_STIFFNESS)
 
 
 def _unvoiced(method: str, lp: Linear, code: int, y: Floats, criterion: Criterion, rate: int) -> tuple[TractModel, int]:
+    """The codebook is searched again once the network is trained (Burrows 1996, section 6.2.2)."""
+
     def word(code: int) -> Floats:
         return noise(code * CODEWORD_SPACING, len(y))
 
-    radius = np.exp(-np.pi * I["lb"] / rate)
-    criterion = criterion.followed_by(
-        np.array((1.0, -1.0)), np.array((1, -2 * radius * np.cos(2 * np.pi * I["lb"] / rate), radius**2))
-    )
-    model = fit_by_second_order(method, lp, word(code), y, criterion, I["ue"], I["ust"])
+    pole = np.exp((2j - 1) * np.pi * _LOW_BAND / rate)
+    criterion = criterion.followed_by(np.array((1.0, -1.0)), np.array((1, -2 * pole.real, abs(pole) ** 2)))
+    model = fit_by_second_order(method, lp, word(code), y, criterion, _UNVOICED_STEPS, _UNVOICED_STIFFNESS)
     shortlist = [code, *by_synthesis(lp, y, REST)[:_SHORTLIST]]
     errors = [np.sum(criterion(y - model.synthesise(word(each))[0]) ** 2) for each in shortlist]
     return model, shortlist[np.argmin(errors)]

@@ -1,5 +1,7 @@
 """The noise and the gains that bring what the frames give to what was recorded."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from voxtract.arrays import Complexes, Floats, singles
@@ -8,12 +10,12 @@ from voxtract.dsp.stft import Stft
 from voxtract.kernel import kernel
 from voxtract.vocoder.excitation import pulse_periods
 from voxtract.vocoder.rendering import gain_bands, gain_curves, noise_bands, with_noise
-from voxtract.vocoder.voice import Scheme, Voice
+from voxtract.vocoder.voice import Scheme, Voice, unvoiced_bands
 
 _NUMBERS_PER_SAMPLE = 0.25  # the most that a linear model may hold
-_FEWEST_BANDS, _BANDS_AT_16_KHZ = 4, 28
+_FEWEST_BANDS, _BANDS_AT_16_KHZ = 4, 36
 _MOST_GAIN = 50.0  # dB
-_NOISE_SHARE = 0.4  # of the unlikeness; the gains, which change every 10 ms, bring the rest
+_NOISE_SHARE = 0.3  # of the unlikeness; the gains, which change every 10 ms, bring the rest
 
 
 def noise_shares(voice: Voice, stft: Stft, recorded: Floats, played: Floats) -> Floats:
@@ -36,17 +38,25 @@ def noise_shares(voice: Voice, stft: Stft, recorded: Floats, played: Floats) -> 
     return singles(_NOISE_SHARE * np.clip(1 - likeness(recorded) / np.maximum(likeness(played), 0.05), 0, 1))
 
 
-def band_count(voice: Voice, scheme: Scheme, length: int) -> int:
-    """As many bands of gain as there is room for. The thesis's vocoder has none."""
-    allowed, most = _NUMBERS_PER_SAMPLE * length, _BANDS_AT_16_KHZ * np.log1p(scheme.rate / 800) / np.log1p(20)
-    used = 3 * len(voice.closure) + 4 * len(voice.time) + voice.weights.size + voice.noise.size + 16
-    room = most if voice.layout[:, 2].any() else (allowed - used) / (length // Stft(scheme.rate).hop + 1)
-    return int(np.clip(room, _FEWEST_BANDS, most)) if scheme.overlapped else 0
+def with_empty_gains(voice: Voice, scheme: Scheme, length: int) -> Voice:
+    """As many bands of them as there is room for. The thesis's vocoder has none."""
+    if not scheme.overlapped:
+        return voice
+    voiced = voice.voicing(Stft(scheme.rate).centres(length) / scheme.rate) > 0.5
+    used = 3 * len(voice.closure) + 4 * len(voice.time) + voice.weights.size + voice.noise.size
+    spare = _NUMBERS_PER_SAMPLE * length - used - np.count_nonzero(np.diff(voiced)) - 16
+    count = round(_BANDS_AT_16_KHZ * np.log1p(scheme.rate / 1400) / np.log1p(16000 / 1400))
+    is_linear, steps = not voice.layout[:, 2].any(), voiced.sum()
+    while is_linear and count > _FEWEST_BANDS and count * steps + unvoiced_bands(count) * (len(voiced) - steps) > spare:
+        count -= 1
+    return replace(voice, gain=np.broadcast_to(np.float32(0), (len(voiced), count)), gain_voiced=voiced)
 
 
-def gains(voice: Voice, stft: Stft, recorded: Floats, played: Floats, first: int, count: int) -> Floats:
-    """(steps, `count`) in dB, for two stretches that start at sample `first`. The loop is closed through the sound."""
-    bands, spectra = gain_bands(stft, count), with_noise(voice, stft, played, first)
+def gains(voice: Voice, stft: Stft, recorded: Floats, played: Floats, first: int) -> Floats:
+    """In dB, for two stretches that start at sample `first`. The loop is closed through the sound."""
+    spectra = with_noise(voice, stft, played, first)
+    voiced = voice.gain_voiced.take(first // stft.hop + np.arange(len(spectra)), mode="clip")
+    bands = gain_bands(stft, voice.gain.shape[1], voiced)
     wanted, power = bands.sums(power_of(stft.spectra(recorded))), power_of(spectra)
     floor = np.float32(1e-12 * wanted.max() + 1e-36)
 

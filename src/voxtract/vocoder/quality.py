@@ -18,38 +18,23 @@ def frame_snrs(voice: Voice, scheme: Scheme, x: Floats, y: Floats, played: Float
     edges = np.concatenate([time[:1], (time[1:] + time[:-1]) / 2]) if scheme.overlapped else time
     starts, stops = (np.clip(np.round(edges[each] * scheme.rate) - first, 0, len(y)) for each in (chosen, chosen + 1))
     x = 0 * x if scheme.source == "impulse" else x  # LP predicts from the past alone
-    frames = (
-        np.array(each, np.int64) for each in (starts, stops, voice.layout[chosen], *voice.offsets[[chosen, chosen + 1]])
-    )
-    sums = _sums(
-        *frames, doubles(voice.weights), padded(x, MOST_ORDER, 0), padded(y, MOST_ORDER, 0), doubles(y - played)
-    )
+    spans = np.stack([starts, stops, voice.offsets[chosen], voice.offsets[chosen + 1]], 1).astype(np.int64)
+    x, error, layouts = padded(x, MOST_ORDER, 0), doubles(y - played), voice.layout[chosen].astype(np.int64)
+    sums = _sums(spans, layouts, doubles(voice.weights), x, padded(y, MOST_ORDER, 0), error)
     with np.errstate(divide="ignore", invalid="ignore"):
         snrs = 10 * np.log10(sums[:, :1] / sums[:, 1:])
     return snrs[np.isfinite(snrs).all(1)]
 
 
 @kernel
-def _sums(
-    starts: Ints,
-    stops: Ints,
-    layouts: Ints,
-    firsts: Ints,
-    lasts: Ints,
-    weights: Floats,
-    x: Floats,
-    y: Floats,
-    error: Floats,
-) -> Floats:
-    out = np.empty((len(starts), 3))
-    for k in range(len(starts)):
-        row, span = layouts[k], slice(starts[k], stops[k] + MOST_ORDER)
-        layout, own, missed = (
-            Layout(row[0], row[1], row[2], row[3], row[4]),
-            y[span][MOST_ORDER:],
-            error[starts[k] : stops[k]],
-        )
-        unforeseen = foresee(layout, weights[firsts[k] : lasts[k]], x[span], y[span], np.zeros((2, MOST_ORDER)))
+def _sums(spans: Ints, layouts: Ints, weights: Floats, x: Floats, y: Floats, error: Floats) -> Floats:
+    """Each of `spans` is a frame's first sample and the one after its last, then the same of its weights."""
+    out = np.empty((len(spans), 3))
+    for k in range(len(spans)):
+        (start, stop, first, last), row = spans[k], layouts[k]
+        layout, span = Layout(row[0], row[1], row[2], row[3], row[4]), slice(start, stop + MOST_ORDER)
+        own, missed = y[span][MOST_ORDER:], error[start:stop]
+        unforeseen = foresee(layout, weights[first:last], x[span], y[span], np.zeros((2, MOST_ORDER)))
         for n in range(len(own)):
             unforeseen[n] -= own[n]
         out[k, 0], out[k, 1], out[k, 2] = dot(own, own), dot(unforeseen, unforeseen), dot(missed, missed)

@@ -4,20 +4,20 @@ from itertools import pairwise
 
 import numpy as np
 
-from voxtract.arrays import Complexes, Floats, Ints, doubles, singles
+from voxtract.arrays import Bools, Complexes, Floats, Ints, doubles, singles
 from voxtract.dsp.bands import Bands, mel_bands, power_of, smoothed
 from voxtract.dsp.filters import integrate
 from voxtract.dsp.grids import interpolate
 from voxtract.dsp.stft import Stft
 from voxtract.kernel import kernel
 from voxtract.tract.model import MOST_ORDER, Layout, drive
-from voxtract.vocoder.excitation import CODEWORD_SPACING, noise, noise_table, pulse_periods, pulse_train
-from voxtract.vocoder.voice import Scheme, Voice
+from voxtract.vocoder.excitation import CODEWORDS, noise, noise_table, pulse_periods, pulse_train
+from voxtract.vocoder.voice import Scheme, Voice, unvoiced_bands
 
 WARM_UP = 0.012  # seconds that an overlapped frame runs before it is heard
 _PIECE_SECONDS = 10
 _MARGIN = 12  # hops each side of a stretch, for filters to settle and windows to fill
-_NOISE_KNEE, _GAIN_KNEE = 2500.0, 400.0  # Hz under which bands are evenly spaced
+_NOISE_KNEE, _VOICED_KNEE, _UNVOICED_KNEE = 2500.0, 900.0, 220.0  # Hz under which bands are evenly spaced
 
 
 def render(voice: Voice, scheme: Scheme, start: int, stop: int) -> Floats:
@@ -29,7 +29,7 @@ def render(voice: Voice, scheme: Scheme, start: int, stop: int) -> Floats:
     if voice.gain.size:
         rows = np.clip(first // stft.hop + np.arange(length // stft.hop + 1), 0, len(voice.gain) - 1)
         spectra = with_noise(near, stft, samples, first)
-        spectra *= gain_curves(gain_bands(stft, voice.gain.shape[1]), voice.gain[rows])
+        spectra *= gain_curves(gain_bands(stft, voice.gain.shape[1], voice.gain_voiced[rows]), voice.gain[rows])
         samples = stft.samples(spectra, length)
     return samples[start - first : stop - first]
 
@@ -56,12 +56,10 @@ def filtered_source(voice: Voice, scheme: Scheme, first: int, length: int, sourc
     """What the frames' models give by themselves, from sample `first` on."""
     source = source_of(voice, scheme, first, length) if source is None else source
     places = np.round(voice.time * scheme.rate).astype(np.int64) - first
-    low, high = np.searchsorted(places, (0, length))
-    near = slice(max(low - 1, 0), high + 1)
-    frames = places[near], *(np.array(each, np.int64) for each in (voice.code[near], voice.layout[near]))
-    frames += (voice.offsets[near.start : near.stop + 1],)
+    frames = np.stack([places, voice.code, voice.offsets[:-1], voice.offsets[1:]], 1).astype(np.int64)
     warm_up = round(WARM_UP * scheme.rate) if scheme.overlapped else -1
-    out = _play(*frames, doubles(voice.weights), doubles(source), noise_table(), first, warm_up, CODEWORD_SPACING)
+    layouts, weights = voice.layout.astype(np.int64, order="C"), doubles(voice.weights)
+    out = _play(frames, layouts, weights, doubles(source), noise_table(), first, warm_up)
     return integrate(out, scheme.emphasis) if scheme.emphasis else out
 
 
@@ -71,7 +69,7 @@ def with_noise(voice: Voice, stft: Stft, samples: Floats, first: int) -> Complex
     if not (voice.noise.size and len(voice.closure)):
         return spectra
     times = (first + stft.centres(len(samples))) / stft.rate
-    voicing = np.interp(times, voice.time, voice.voiced)
+    voicing = voice.voicing(times)
     rows = np.flatnonzero(voicing > 0)
     position = np.interp(times[rows], voice.time[voice.voiced], np.arange(len(voice.noise)))
     share = interpolate(voice.noise, position).clip(0, 1) * voicing[rows, None]
@@ -91,8 +89,12 @@ def noise_bands(stft: Stft) -> Bands:
     return mel_bands(round(2.8 * np.log1p(stft.rate / 2 / _NOISE_KNEE)), stft.size // 2 + 1, stft.rate / 2, _NOISE_KNEE)
 
 
-def gain_bands(stft: Stft, count: int) -> Bands:
-    return mel_bands(count, stft.size // 2 + 1, stft.rate / 2, _GAIN_KNEE)
+def gain_bands(stft: Stft, count: int, voiced: Bools) -> Bands:
+    """A voice needs its harmonics right up to some kHz. A noise shows detail only in its lowest few hundred Hz."""
+    bins, top = stft.size // 2 + 1, stft.rate / 2
+    return mel_bands(count, bins, top, _VOICED_KNEE).or_else(
+        mel_bands(unvoiced_bands(count), bins, top, _UNVOICED_KNEE), voiced
+    )
 
 
 def gain_curves(bands: Bands, decibels: Floats) -> Floats:
@@ -102,7 +104,7 @@ def gain_curves(bands: Bands, decibels: Floats) -> Floats:
 
 
 @kernel
-def _mix(spectra: Complexes, rows: Ints, share: Floats, envelope: Floats, hiss: Complexes, scale: float) -> None:
+def _mix(spectra: Complexes, rows: Ints, share: Floats, envelope: Floats, hiss: Complexes, scale: np.float32) -> None:
     for k in range(len(rows)):
         own, other = spectra[rows[k]].view(np.float32), hiss[k].view(np.float32)
         for n in range(spectra.shape[1]):
@@ -113,21 +115,15 @@ def _mix(spectra: Complexes, rows: Ints, share: Floats, envelope: Floats, hiss: 
 
 @kernel
 def _play(
-    places: Ints,
-    codes: Ints,
-    layouts: Ints,
-    offsets: Ints,
-    weights: Floats,
-    source: Floats,
-    table: Floats,
-    first: int,
-    warm_up: int,
-    spacing: int,
+    frames: Ints, layouts: Ints, weights: Floats, source: Floats, table: Floats, first: int, warm_up: int
 ) -> Floats:
-    """With a `warm_up`, each frame starts from rest, and fades in from the last one's place and out to the next one's.
+    """Each row of `frames` is a place, a code, and where its weights start and stop.
+
+    With a `warm_up`, each frame starts from rest, and fades in from the last one's place and out to the next one's.
 
     With none (-1), it runs from its own place to the next on the memory that it is left.
     """
+    places, codes, spacing = frames[:, 0], frames[:, 1], len(table) // CODEWORDS
     out, hidden, length = np.zeros(len(source)), np.zeros((2, MOST_ORDER)), len(source)
     for k in range(len(places)):
         before, place = places[k - 1] if k else min(places[0], 0), places[k]
@@ -149,7 +145,7 @@ def _play(
         if warm_up >= 0:
             hidden[:] = 0
         row = layouts[k]
-        drive(Layout(row[0], row[1], row[2], row[3], row[4]), weights[offsets[k] : offsets[k + 1]], x, y, hidden)
+        drive(Layout(row[0], row[1], row[2], row[3], row[4]), weights[frames[k, 2] : frames[k, 3]], x, y, hidden)
         rise = 1 / max(place - before, 1) if k else 0.0
         fall = 1 / max(after - place, 1) if warm_up >= 0 and k + 1 < len(places) else 0.0
         unrelated = codes[k] >= 0  # the powers of two codewords add, and not their amplitudes

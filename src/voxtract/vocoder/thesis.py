@@ -115,20 +115,21 @@ def frame_times(marks: Floats, duration: float, source: str, step: float) -> tup
     """Where each frame starts, and whether it is voiced. Frames of impulses start at closures instead."""
     periods = pulse_periods(marks)
     openings = marks - (0.5 / RATE if source == "impulse" else OPEN_QUOTIENT * periods)
-    frames, reached = [], 0.0
-    for first, last in (*zip(*runs(joined(marks)), strict=True), (None, None)):
-        begin = duration if first is None else max(openings[first], reached)
-        frames += [(time, False) for time in np.arange(reached, max(begin - step / 3, reached), step)]
-        if first is None:
-            break
+    frames, reached = list[tuple[float, bool]](), 0.0
+
+    def unvoiced(end: float) -> list[tuple[float, bool]]:
+        return [(time, False) for time in np.arange(reached, end - step / 3, step).tolist()]
+
+    for first, last in zip(*runs(joined(marks)), strict=True):
+        frames += unvoiced(openings[first])
         due = -np.inf
-        for opening, period in zip(openings[first : last + 1].clip(begin), periods[first : last + 1], strict=True):
+        for opening, period in zip(openings[first : last + 1].clip(reached), periods[first : last + 1], strict=True):
             if opening + period / 2 >= due:
                 frames.append((opening, True))
                 due = opening + step
         reached = max(marks[last] + periods[last], frames[-1][0] + 1 / RATE)
-    time, voiced = np.array([frame for frame in frames if frame[0] < duration] or [(0, False)]).T
-    return time, voiced > 0
+    times, voiced = np.array([each for each in frames + unvoiced(duration) if each[0] < duration] or [(0, False)]).T
+    return times, voiced > 0
 
 
 def _unvoiced(frame: Frame, recipe: Recipe, length: int) -> tuple[TractModel, int, Frame]:
@@ -139,5 +140,5 @@ def _unvoiced(frame: Frame, recipe: Recipe, length: int) -> tuple[TractModel, in
         return linear, code, frame
     # A least-squares fit to a noise that it cannot follow comes out too quiet, so its level is put back.
     model = recipe.fit(frame)
-    gain = np.std(frame.y) / max(np.std(model.synthesise(frame.x)[0]), 1e-300)
+    gain = float(np.std(frame.y) / (np.std(model.synthesise(frame.x)[0]) + 1e-100))
     return rescaled(model, 1, gain) if gain < 1e3 else linear, code, frame

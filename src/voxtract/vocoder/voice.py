@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -13,8 +13,12 @@ from voxtract.tract.linear import Linear
 from voxtract.tract.model import Layout, TractModel
 
 PULSES, NOISE = -1, -2  # what drives a frame; any other code is the number of a codeword
-HIGHEST_RATE = 48000
+HIGHEST_RATE, MOST_BANDS = 48000, 80
 SOURCES = ("lf", "rosenberg", "rosenberg-flow", "impulse")
+
+
+def unvoiced_bands(voiced_bands: int) -> int:
+    return round(0.75 * voiced_bands)
 
 
 @dataclass(frozen=True)
@@ -40,6 +44,8 @@ class Voice:
     weights: Floats  # of all frames, end to end
     noise: Floats = field(default_factory=lambda: np.zeros((0, 0)))  # (voiced frames, bands): its share of the power
     gain: Floats = field(default_factory=lambda: np.zeros((0, 0)))  # (steps of 10 ms, bands), in dB
+    # Which of those steps are voiced. The others have fewer bands, which are finer at the bottom; see `unvoiced_bands`.
+    gain_voiced: Bools = field(default_factory=lambda: np.zeros(0, bool))
     level: float = 1.0
 
     @property
@@ -56,6 +62,10 @@ class Voice:
     @once
     def _noise_rows(self) -> Ints:
         return np.cumsum(self.voiced) - 1
+
+    def voicing(self, times: Floats) -> Floats:
+        """1 at a voiced frame and 0 at another."""
+        return np.interp(times, self.time, self.voiced)
 
     def filters(self) -> list[TractModel]:
         """The model of each frame."""
@@ -84,8 +94,13 @@ class Voice:
         """The cycles and frames from `start` to before `end`, made later by `delay`."""
         cycles = slice(*np.searchsorted(self.closure, (start, end)))
         kept = self.frames(np.arange(*np.searchsorted(self.time, (start, end))))
-        own = {"strength": self.strength[cycles], "shape": self.shape[cycles]}
-        return replace(kept, closure=self.closure[cycles] + delay, time=kept.time + delay, **own)
+        return replace(
+            kept,
+            closure=self.closure[cycles] + delay,
+            strength=self.strength[cycles],
+            shape=self.shape[cycles],
+            time=kept.time + delay,
+        )
 
     def around(self, start: float, end: float) -> Self:
         """All that sounds from `start` to `end`."""
@@ -94,6 +109,6 @@ class Voice:
     @classmethod
     def join(cls, pieces: Sequence[Self]) -> Self:
         names = ("closure", "strength", "shape", "time", "code", "layout", "weights")
-        arrays = {name: np.concatenate([getattr(piece, name) for piece in pieces]) for name in names}
+        arrays: dict[str, Any] = {name: np.concatenate([getattr(piece, name) for piece in pieces]) for name in names}
         noise = [piece.noise for piece in pieces if piece.noise.size] or [pieces[0].noise]
         return cls(**arrays, noise=np.concatenate(noise))

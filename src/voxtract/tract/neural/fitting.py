@@ -13,14 +13,14 @@ from voxtract.tract.model import REST, Memory, TractModel
 from voxtract.tract.neural import starts
 from voxtract.tract.neural.training import Descent, by_descent, by_second_order
 
-# Table 4.1 and section 4.7. The thesis's alpha of 5 holds for its unstated level; see docs/neural.md.
+# Table 4.1 and section 4.7, which give no number of epochs.
 THESIS_DESCENT = {
     "fnn": Descent(epochs=24, rates=(1e-2, 1e-2, 0), adaptation=1.7, stiffness=5),
     "rnn": Descent(epochs=16, rates=(1e-3, 1e-3, 1e-4), adaptation=2, stiffness=5),
 }
 _THESIS_LIMITS = {"fnn": 0.2, "rnn": 0.13}
 _PEAK = 0.3  # frames are scaled to this, which is usual where the whole utterance reaches 1
-N = dict(fl=0.2, rl=0.13, dl=0.1, it=12, st=0.3, hid=2, oe=4)
+_LIMIT, _FNN_UNITS = 0.1, 2
 _LOUDER, _RINGING = 2.0, 4.0  # a network is tried on so much more input, and must ring no more than so loudly
 
 
@@ -49,17 +49,20 @@ def fit_as_thesis(
 
 
 def fit_by_second_order(
-    kind: str, arx: Linear, x: Floats, y: Floats, criterion: Criterion, effort: float, st: float
+    kind: str, arx: Linear, x: Floats, y: Floats, criterion: Criterion, iterations: int, stiffness: float
 ) -> TractModel:
-    """From rest, on the synthesis error itself: the FNN has its outputs fed back while it learns."""
-    linear = fit_oe(x, y, arx, iterations=round(N["oe"] * effort), stiffness=st, criterion=criterion)
+    """From rest, on the synthesis error itself: the FNN has its outputs fed back while it learns.
+
+    The network starts from an output-error model, as linear steps are cheaper.
+    """
+    linear = fit_oe(x, y, arx, iterations=iterations // 3, stiffness=stiffness, criterion=criterion)
     gains = _gains(x, y)
     xs, ys = x * gains[0], y * gains[1]
-    start = replace(_start(kind, rescaled(linear, *gains), xs, ys, N["dl"], REST), output_error=True)
-    u, v, w = starts.matrices(start)
+    start = replace(_start(kind, rescaled(linear, *gains), xs, ys, _LIMIT, REST), output_error=True)
+    u, v, w = starts.matrices(start)  # each weight is held against the size of its kind
     sizes = starts.with_matrices(start, np.abs(u).max() + 0 * u, np.abs(v).max(1, keepdims=True) * 3 + 0 * v, 1 + 0 * w)
-    stiffness = st / (sizes.weights**2 + 1e-30)
-    net = by_second_order(start, xs, ys, iterations=round(N["it"] * effort), stiffness=stiffness, criterion=criterion)
+    holds = stiffness / (sizes.weights**2 + 1e-30)
+    net = by_second_order(start, xs, ys, iterations=iterations, stiffness=holds, criterion=criterion)
     return _or_linear(rescaled(net, 1 / gains[0], 1 / gains[1]), linear, x, y, REST, criterion)
 
 
@@ -91,7 +94,7 @@ def _start(kind: str, arx: TractModel, x: Floats, y: Floats, limit: float, memor
     linear = Linear(arx.layout, arx.weights)
     if kind == "rnn":
         return starts.by_partial_fractions(linear, x, limit, memory)
-    net = starts.network("fnn", N["hid"], poles=arx.layout.poles, inputs=arx.layout.inputs)
+    net = starts.network("fnn", _FNN_UNITS, poles=arx.layout.poles, inputs=arx.layout.inputs)
     return starts.by_arx_qr(net, linear, x, y, limit, memory)
 
 

@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from voxtract.arrays import Floats
+from voxtract.arrays import Floats, doubles
+from voxtract.checks import check_choice
 from voxtract.dsp.least_squares import minimise
 from voxtract.errors import UsageError
 from voxtract.tract.linear import Linear
@@ -69,9 +70,10 @@ def by_factorisation(
 ) -> TractModel:
     """V from the "svd" or "qr" of the regressors, cut to the number of units, and U by least squares (4.20 to 4.27)."""
     rows, (_, v, w) = regressors(net.layout, x, y), matrices(net)
-    basis = {"svd": np.linalg.svd, "qr": np.linalg.qr}[method](rows.T)[0]
+    check_choice("the factorisation", method, ("svd", "qr"))
+    basis = np.linalg.svd(rows.T, full_matrices=False)[0] if method == "svd" else np.linalg.qr(rows.T)[0]
     v[: len(basis)] = basis.T[: len(v)]
-    return in_linear_region(with_matrices(net, np.linalg.lstsq(rows @ v.T, y)[0], v, w), x, y, limit)
+    return in_linear_region(with_matrices(net, np.linalg.lstsq(rows @ v.T, doubles(y))[0], v, w), x, y, limit)
 
 
 def by_arx_qr(

@@ -65,7 +65,7 @@ def by_second_order(
     def jacobian(weights: Floats) -> Floats:
         return criterion(rtrl.jacobian(shape, weights, rows, past)[:, 0])
 
-    alpha = stiffness * np.sum(errors(net.weights) ** 2)
+    alpha = stiffness * float(np.sum(errors(net.weights) ** 2))
     return replace(net, weights=minimise(errors, jacobian, net.weights, iterations, alpha))
 
 

@@ -185,7 +185,7 @@ function drawSpectrogram(panel, samples, rate, origin) {
 }
 
 // Solid where measured and dotted where inferred, in the 95 % band. Each array has four values for each frame.
-function drawFormants(panel, { frequency, sd, observed }, time) {
+function drawFormants(panel, { frequency, sd, observed }, time, opacity = 0.22) {
   const count = frequency.length / 4;
   for (let n = 0; n < 4; n++) {
     const value = (k) => frequency[4 * k + n], edge = (k, side) => [panel.x(time(k)), panel.y(value(k) + side * 1.96 * sd[4 * k + n])];
@@ -197,7 +197,7 @@ function drawFormants(panel, { frequency, sd, observed }, time) {
         for (let j = k - 1; j >= first; j--) pen.lineTo(...edge(j, -1));
         first = k + 1;
       }
-      Object.assign(pen, { fillStyle: COLOURS[n], globalAlpha: 0.22 });
+      Object.assign(pen, { fillStyle: COLOURS[n], globalAlpha: opacity });
       pen.fill();
     });
     const seen = (k) => (observed[4 * k + n] ? value(k) : NaN);

@@ -119,8 +119,8 @@ function drawChart() {
   Object.assign(pen, { globalAlpha: 1, font: pen.font.replace("12px", "bold 15px"), strokeStyle: "white", lineWidth: 4, textAlign: "center", textBaseline: "middle" });
   for (const [vowel, own] of good) {
     const [x, y] = [0, 1].map((axis) => own.map((n) => place(n)[axis]).sort((a, b) => a - b)[own.length >> 1]);
-    pen.strokeText(vowel, x, y);
-    chart.text(vowel, x, y, "center", "middle", colours.get(vowel));
+    pen.strokeText(vowel, x, y - 11);
+    chart.text(vowel, x, y - 11, "center", "middle", colours.get(vowel));
   }
   pen.restore();
   Object.assign(pen, { globalAlpha: 1, strokeStyle: "black", lineWidth: 2 });
@@ -144,7 +144,7 @@ async function drawClip() {
   const { pen, width, height } = surface($("clip")), ceiling = clamp(Math.ceil(1.5 * (tokens.F3[n] ?? 0) / 500) * 500, 4000, 7000);
   spectrum = new Panel(pen, [40, 1, width - 42, height - 38], [clip.start, clip.start + Math.max(clip.pcm.length / data.rate, data.step)], [0, ceiling]);
   drawSpectrogram(spectrum, clip.pcm, data.rate, clip.start);
-  drawFormants(spectrum, clip, (k) => clip.start + k * data.step);
+  drawFormants(spectrum, clip, (k) => clip.start + k * data.step, 0.12);
   for (const edge of [tokens.start[n], tokens.end[n]]) spectrum.upright(edge, "black");
   spectrum.upright(tokens.time[n], "black", [4, 3]);
   FORMANTS.forEach((name, k) => {

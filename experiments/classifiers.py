@@ -1,0 +1,157 @@
+"""Burrows (1996), chapter 5: recurrent classifiers on vector AR processes, and on voicing."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+import voxtract
+from experiments.output import Bench, table
+from voxtract.arrays import Floats, Ints
+from voxtract.classifiers import context
+from voxtract.classifiers.recurrent import Recurrent, class_targets, train
+from voxtract.corpus.workers import Workers, available_cores
+from voxtract.dsp.cepstra import prediction_cepstra
+from voxtract.phones.label_sets import recognise
+from voxtract.views.canvas import grid_figure
+from voxtract.views.decisions import draw_boundaries, draw_decisions
+
+_RELEASE = 0.025  # seconds at the end of a stop; the alignments do not mark its closure
+SEEDS = range(20)
+_TURNS = np.array((((0.85, -0.2), (0.1, 0.9)), ((0.85, 0.2), (-0.1, 0.9))))
+Data = tuple[list[Floats], list[Ints]]
+
+
+def run(bench: Bench) -> None:
+    one_unit(bench)
+    vector_ar(bench)
+    voicing(bench)
+
+
+def trajectories(seed: int, anywhere: bool = False, pairs: int = 30, length: int = 20) -> Data:
+    """Equation 5.5. The thesis does not say where a pair starts; see docs/thesis.md for why it matters."""
+    rng, points = np.random.default_rng([seed, 5]), []
+    for _ in range(pairs):
+        start = rng.normal(size=2) if anywhere else rng.uniform(0, 1, 2)
+        for turn in _TURNS:
+            points.append(start)
+            for _ in range(length - 1):
+                points.append(turn @ points[-1] + rng.normal(0, 0.01, 2))
+    return [np.array(points)], [np.arange(len(points)) // length % 2]
+
+
+def trained(
+    data: Callable[[int], tuple[Data, Data]], hidden: int, kind: str, rise: float, **settings: float
+) -> tuple[list[Recurrent], Floats]:
+    """A network for each seed, and its (train and test, `Comparison`)."""
+
+    def one(seed: int) -> tuple[Recurrent, list[context.Comparison]]:
+        sets = [
+            (features, classes, [class_targets(each, kind, rise) for each in classes])
+            for features, classes in data(seed)
+        ]
+        net = train(sets[0][0], sets[0][2], hidden, seed=seed, **settings)
+        # A target that climbs starts on the wrong side of zero, and the thesis counts a frame right if it follows that.
+        return net, [context.compare(net, x, [each[:, 0] > 0 for each in wanted], wanted) for x, _, wanted in sets]
+
+    with Workers(available_cores()) as workers:
+        nets, scores = zip(*workers.map(one, SEEDS), strict=True)
+    return list(nets), np.array(scores)
+
+
+def one_unit(bench: Bench) -> None:
+    """Figures 5.9 to 5.12: a point is repeated after the unit has saturated for class 1."""
+    figure, axes = grid_figure(1, 3, 3.6)
+    points = np.array([(x, 0.0) for x in (-0.3, -0.45, -0.6, -0.9, -1.5)])
+    rows = []
+    for panel, gain in zip(axes[1:], (1, 3), strict=True):
+        net = Recurrent(np.ones((1, 1)), gain * np.array([[1.0, 0.5, 0]]), gain * np.ones((1, 1)))
+        for point in points:
+            panel.plot(net.run([(3, 0), *[point] * 10])[0], "o-", markersize=3, label=f"{point[0]}")
+        panel.set(title=f"A slope of {gain}", xlabel="Repetition", ylabel="Output")
+        rows.append((gain, *(context.switching_delay(net, point, np.ones(1)) or "never" for point in points)))
+    axes[1].legend(title="v'x", fontsize=8, frameon=False)
+    draw_boundaries(
+        axes[0], net, np.vstack([points, (1.5, 1), (1.5, -1)]), np.arange(7) // 5, np.array([[-1.0], [1.0]])
+    )
+    bench.figure("burrows-5.9-5.12", figure)
+    table(
+        "Figure 5.9: repetitions before one unit switches, with w = 1",
+        ("Slope", *(f"v'x = {x}" for x, _ in points)),
+        rows,
+    )
+
+
+def vector_ar(bench: Bench) -> None:
+    rows, (figure, axes) = [], grid_figure(1, 3, 3.8)
+    for kind, hidden, anywhere in (
+        *(("fixed", n, False) for n in (1, 2, 3)),
+        ("exponential", 2, False),
+        ("ramp", 2, False),
+        ("fixed", 3, True),
+    ):
+        nets, scores = trained(
+            lambda seed, own=anywhere: (trajectories(seed, own), trajectories(seed + 100, own)),
+            hidden,
+            kind,
+            1 / 3,
+            epochs=150,
+        )
+        rows.append(
+            (
+                kind + ", starting anywhere" * anywhere,
+                hidden,
+                *scores.mean(0)[:, [4, 2]].ravel().tolist(),
+                float(scores[:, 1, 2].std()),
+            )
+        )
+        (features,), (classes,) = trajectories(0, pairs=5)
+        if kind == "fixed" and not anywhere:
+            draw_boundaries(axes[hidden - 1], nets[0], features, classes)
+            axes[hidden - 1].set_title(f"{hidden} hidden")
+        if name := {("fixed", 1): "5.14", ("fixed", 2): "5.15", ("exponential", 2): "5.16"}.get((kind, hidden)):
+            bench.figure(f"burrows-{name}", draw_decisions(nets[0], features, classes, class_targets(classes, kind)))
+    bench.figure("burrows-5.13", figure)
+    table(
+        "Table 5.1: vector AR, means of 20 seeds",
+        ("Targets", "Hidden", "Train MSE", "Correct, %", "Test MSE", "Correct, %", "Its sd"),
+        rows,
+    )
+
+
+def sentence(path: Path) -> tuple[Floats, Ints]:
+    """Tenth-order cepstra of 20 ms, and voicing as in table 5.2, where affricates and closures count as unvoiced."""
+    sound, tier = voxtract.read(path), voxtract.read_labels(path.with_suffix(".TextGrid")).speakers()[0].phones
+    features, known = prediction_cepstra(sound.samples, 160, 320, 10), recognise(tier.labels)
+    voiced = np.array([*(known[label].voiced and label != "JH" for label in tier.labels), False])
+    times = np.arange(len(features)) * 0.01
+    phone = tier.at(times)
+    closure = np.isin(tier.labels, ("B", "D", "G"))[phone] & (times < tier.ends[phone] - _RELEASE)
+    return features, (voiced[phone] & ~closure) * 1
+
+
+def split(sentences: list[tuple[Floats, Ints]], seed: int) -> tuple[Data, Data]:
+    """Ten sentences to learn from and four to test on, as in the thesis."""
+    order = np.random.default_rng(seed).permutation(len(sentences))
+    return tuple(
+        tuple([sentences[n][part] for n in chosen] for part in (0, 1)) for chosen in (order[:10], order[10:14])
+    )
+
+
+def voicing(bench: Bench) -> None:
+    by_speaker = {path.name.split("-")[0]: path for path in sorted((bench.data / "sentences").glob("*.flac"))}
+    data, means = partial(split, [sentence(path) for path in by_speaker.values()]), {}
+    for kind, name in (("fixed", "5.17"), ("exponential", "5.18")):
+        nets, scores = trained(data, 5, kind, 1 / 4, epochs=40, rate=0.005)
+        means[kind], (features, classes) = scores.mean(0), (each[0][:300] for each in data(0)[1])
+        bench.figure(
+            f"burrows-{name}", draw_decisions(nets[0], features, classes, class_targets(classes, kind, 1 / 4), 3)
+        )
+    names = ("n_d", "n_s", "Correct, %", "Without feedback", "MSE", "Without feedback")
+    rows = (
+        (f"{kind}, {part}", *own.tolist())
+        for kind, both in means.items()
+        for part, own in zip(("train", "test"), both, strict=True)
+    )
+    table("Tables 5.3 and 5.4: voicing, means of 20 seeds", ("Targets", *names), rows)

@@ -1,0 +1,186 @@
+"""Togneri and Deng (2004): their figure, the error by class of phone, and what the tracks do where nothing shows."""
+
+import tempfile
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import parselmouth
+
+import voxtract
+from experiments.output import Bench, slashed, table
+from voxtract.arrays import Floats
+from voxtract.dsp.grids import interpolate
+from voxtract.formats.textgrid import write_textgrid
+from voxtract.jobs.pictures import draw_part
+from voxtract.phones.label_sets import recognise
+from voxtract.phones.tiers import Labels, Tier
+from voxtract.synthesis.simulator import random_speech
+from voxtract.views.canvas import new_figure
+from voxtract.views.formants import draw_formants
+
+METHODS = {
+    "auto, labels": ({}, True),
+    "auto": ({}, False),
+    "ekf, labels": ({"method": "ekf"}, True),
+    "ekf, labels, filter": ({"method": "ekf", "estimate": "filter"}, True),
+    "ekf, labels, zero gain": ({"method": "ekf", "estimate": "zero-gain"}, True),
+    "ekf": ({"method": "ekf"}, False),
+    "lpc": ({"method": "lpc"}, False),
+}
+_CLASSES = {
+    "Vowels": ("vowel",),
+    "Approximants": ("approximant",),
+    "Nasals": ("nasal",),
+    "Obstruents": ("fricative", "stop"),
+}
+_MAN, _WOMAN = "1089-134686-0008", "4077-13754-0001"
+_GAP = 0.08
+
+
+def run(bench: Bench) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        by_class(Path(folder, "labels.TextGrid"))
+        wrong_labels(bench, Path(folder, "labels.TextGrid"))
+    three_panels(bench)
+    steadiness(bench)
+    gaps(bench)
+
+
+def tracked(name: str, sound: voxtract.Sound, labels: Path | None, times: Floats, ceiling: float = 5500) -> Floats:
+    """F1..F3 at `times`, by one of METHODS or by "praat"."""
+    if name == "praat":
+        found = parselmouth.Sound(sound.samples, sound.rate).to_formant_burg(0.01, 5, ceiling)
+        return np.array([[found.get_value_at_time(n, time) for n in (1, 2, 3)] for time in times])
+    options, labelled = METHODS[name]
+    return interpolate(
+        voxtract.formants(sound, labels=labels if labelled else None, jobs=1, **options).frequency[:, :3], times / 0.01
+    )
+
+
+def manners(tier: Tier, times: Floats) -> np.ndarray:
+    known = recognise(tier.labels)
+    return np.array([*(known[label].manner if known[label] else "" for label in tier.labels), ""])[tier.at(times)]
+
+
+def by_class(labels: Path, names: tuple[str, ...] = (*METHODS, "praat")) -> None:
+    errors, classes = {name: [] for name in names}, []
+    for seed in range(10**7, 10**7 + 120):  # no network was trained on these seeds
+        speech = random_speech(seed, 4)
+        if speech.voice.whisper or speech.voice.pitch > 300 or speech.voice.scale > 1.26:
+            continue
+        noise = 3e-4 * np.random.default_rng(seed).standard_normal(len(speech.samples))
+        sound, times = (
+            voxtract.Sound(speech.samples + noise, speech.rate),
+            np.arange(0.05, len(noise) / speech.rate - 0.05, 0.01),
+        )
+        write_textgrid(Labels("", (speech.phones,)), labels)
+        classes.append(manners(speech.phones, times))
+        for name in names:
+            errors[name].append(
+                np.abs(tracked(name, sound, labels, times, 5000 * speech.voice.scale) - speech.frequency(times)[:, :3])
+            )
+    chosen = [np.isin(np.concatenate(classes), own) for own in _CLASSES.values()]
+    rows = (
+        [name, *(slashed(np.nanmean(np.concatenate(own)[each], 0)) for each in chosen)] for name, own in errors.items()
+    )
+    table(f"Mean error of F1 / F2 / F3 in Hz, in {len(classes)} simulated sentences", ["Method", *_CLASSES], rows)
+
+
+def three_panels(bench: Bench) -> None:
+    for who, name in (("man", _MAN), ("woman", _WOMAN)):
+        path = next((bench.data / "sentences").glob(f"{name}*.flac"))
+        figure, axes = new_figure(4, 2.6, sharex=True)
+        for panel, method in zip(axes, ("lpc", "ekf, labels", "ekf, labels, zero gain", "auto, labels"), strict=True):
+            options, labelled = METHODS[method]
+            found = voxtract.formants(
+                path, labels=path.with_suffix(".TextGrid") if labelled else None, start=0.4, end=3.4, **options
+            )
+            draw_part(panel, found.parts[0], 4000)
+            draw_formants(
+                panel, found.time, np.where(np.arange(4) < 3, found.frequency, np.nan), found.sd, found.observed
+            )
+            panel.set_title(f"A {who}: {method}", loc="left")
+        phones = voxtract.read_labels(path.with_suffix(".TextGrid")).speakers()[0].phones
+        for start, end, label in zip(phones.starts, phones.ends, phones.labels, strict=True):
+            axes[2].axvline(start, color="0.3", linewidth=0.4)
+            axes[2].text((start + end) / 2, 3750, label, ha="center", fontsize=6, clip_on=True)
+        bench.figure(f"togneri-deng-{who}", figure)
+
+
+def labelled(bench: Bench, folder: str) -> Iterator[tuple[voxtract.Sound, Path, Tier]]:
+    for path in sorted((bench.data / folder).glob("*.TextGrid")):
+        yield voxtract.read(path.with_suffix(".flac")), path, voxtract.read_labels(path).speakers()[0].phones
+
+
+def steadiness(bench: Bench, names: tuple[str, ...] = ("auto, labels", "auto", "ekf, labels", "ekf", "praat")) -> None:
+    steps = {name: [] for name in names}
+    for sound, path, phones in labelled(bench, "sentences"):
+        times = np.arange(0, sound.duration, 0.01)
+        inside = np.isin(manners(phones, times), _CLASSES["Obstruents"])
+        for name in names:
+            steps[name].append(np.abs(np.diff(tracked(name, sound, path, times), axis=0))[inside[1:] & inside[:-1]])
+    rows = ((name, slashed(np.nanmean(np.concatenate(own), 0))) for name, own in steps.items())
+    table("Mean step of F1 / F2 / F3 between frames of real obstruents, in Hz", ("Method", "Step"), rows)
+
+
+def gaps(bench: Bench) -> None:
+    """In the middle of each long diphthong, 80 ms are replaced by silence, and by noise at the vowel's level."""
+    rows = []
+    for filling in ("silence", "noise"):
+        errors, covered = {"auto": [], "praat": []}, []
+        for sound, _, phones in labelled(bench, "sentences"):
+            glides = np.isin(phones.labels, ("AY", "AW", "OY", "EY", "OW")) & (phones.ends - phones.starts >= 0.16)
+            for middle in (phones.starts + phones.ends)[glides] / 2:
+                times, samples = np.round(middle, 2) + np.arange(-3, 4) * 0.01, sound.samples.copy()
+                cut = slice(*(round((times[3] + side * _GAP / 2) * sound.rate) for side in (-1, 1)))
+                samples[cut] = (
+                    (filling == "noise")
+                    * samples[cut].std()
+                    * np.random.default_rng(0).standard_normal(cut.stop - cut.start)
+                )
+                damaged = voxtract.Sound(samples, sound.rate)
+                for name, own in errors.items():
+                    own.append(np.abs(tracked(name, damaged, None, times) - tracked(name, sound, None, times)))
+                covered.append(
+                    errors["auto"][-1] < 1.96 * interpolate(voxtract.formants(damaged).sd[:, :3], times / 0.01)
+                )
+        means = (slashed(np.nanmean(np.concatenate(own), 0)) for own in errors.values())
+        rows.append((filling, len(covered), *means, slashed(100 * np.concatenate(covered).mean(0))))
+    table(
+        "Distance from the undamaged track, F1 / F2 / F3 in Hz",
+        ("Filled with", "Glides", "voxtract", "Praat", "Within the bar, %"),
+        rows,
+    )
+
+
+def wrong_labels(bench: Bench, scratch: Path) -> None:
+    rows, rng = [], np.random.default_rng(0)
+    for folder, vowels, consonants in (
+        ("sentences", ("IY", "AA", "UW", "AE"), ("M", "S", "K", "W", "P")),
+        ("languages", "iɑuæ", "mskwp"),
+    ):
+        for kind, pool in (("vowel", vowels), ("consonant", consonants)):
+            moves = []
+            for sound, path, phones in labelled(bench, folder):
+                own = manners(phones, (phones.starts + phones.ends) / 2)
+                swapped = own == "vowel" if kind == "vowel" else ~np.isin(own, ("vowel", "silence"))
+                labels = [
+                    rng.choice([each for each in pool if each != label]) if swap else label
+                    for label, swap in zip(phones.labels, swapped, strict=True)
+                ]
+                write_textgrid(
+                    Labels("", (replace(phones, labels=tuple(map(str, labels))),), end=sound.duration), scratch
+                )
+                times = (phones.starts[:, None] + (phones.ends - phones.starts)[:, None] * (0.2, 0.5, 0.8))[
+                    own == "vowel"
+                ]
+                right, wrong = (tracked("auto, labels", sound, each, times.ravel())[:, :2] for each in (path, scratch))
+                moves.append(100 * np.abs(wrong / right - 1).reshape(-1, 3, 2))
+            rows.append((folder, kind, *(slashed(each, 2) for each in np.nanmean(np.concatenate(moves), 0))))
+    table(
+        "Mean movement of a vowel's F1 / F2 under wrong labels, in %",
+        ("Recordings", "Wrong labels", "At 20 %", "50 %", "80 %"),
+        rows,
+    )
