@@ -6,6 +6,7 @@ import soundfile
 import soxr
 
 import voxtract
+from voxtract.corpus.finding import find
 from voxtract.formats.audio import open_audio
 
 RATE = 16000
@@ -25,6 +26,25 @@ FORMATS = [
     ("OGG", "VORBIS"),
     ("MP3", "MPEG_LAYER_III"),
 ]
+SHORTEN = (
+    b"NIST_1A\n   1024\nchannel_count -i 1\nsample_count -i 99\nsample_rate -i 16000\nsample_n_bytes -i 2\n"
+    b"sample_byte_format -s2 01\nsample_coding -s26 pcm,embedded-shorten-v2.00\nend_head\n"
+).ljust(1024) + b"ajkg"
+SAMPLES = (TONE * 32767).astype("<i2")
+
+
+def chunk(name, content, stated=None):
+    return name + struct.pack("<I", len(content) if stated is None else stated) + content + bytes(len(content) % 2)
+
+
+def recorded(tmp_path, before=b"", after=b"", stated=None, sound=None):
+    form = chunk(b"fmt ", struct.pack("<HHIIHH", 1, 1, RATE, 2 * RATE, 2, 16))
+    body = b"WAVE" + before + form + chunk(b"data", sound or SAMPLES.tobytes(), stated) + after
+    (path := tmp_path / "a.wav").write_bytes(chunk(b"RIFF", body))
+    return path
+
+
+NOTES = chunk(b"LIST", b"INFO" + b"".join(chunk(name, b"a" * 1000) for name in (b"ICMT", b"ISBJ", b"INAM")))
 
 
 def written(tmp_path, kind, subtype, samples=TONE):
@@ -75,6 +95,58 @@ def test_sound_beyond_the_stated_length_is_not_dropped_silently(tmp_path, size):
         voxtract.read(path)
 
 
+@pytest.mark.parametrize(
+    "parts",
+    [
+        {"before": chunk(b"bext", bytes(607)) + chunk(b"iXML", b"<x>" * 3001) + chunk(b"PAD ", bytes(30000))},
+        {"before": NOTES, "after": chunk(b"note", b"odd") + chunk(b"ZOOM", b"\xff" * 9000)},
+        {"after": chunk(b"note", b"odd")[:-1] + chunk(b"ZOOM", b"\xff" * 9000)},
+        {"after": chunk(b"iXML", b"<x>" * 3000)[:-99]},
+        *({"stated": SAMPLES.nbytes + header} for header in (8, 36, 44)),
+    ],
+)
+def test_a_recorders_chunks_and_miscounts_leave_the_sound_as_it_is(tmp_path, parts):
+    np.testing.assert_array_equal(voxtract.read(recorded(tmp_path, **parts)).samples * 32768, SAMPLES)
+
+
+@pytest.mark.parametrize("before", [NOTES, chunk(b"JUNK", bytes(8)) * 300], ids=["notes", "chunks"])
+def test_a_wrong_length_is_found_behind_long_metadata(tmp_path, before):
+    with pytest.raises(voxtract.InputError, match=r"header states 1\.00 s"):
+        voxtract.read(recorded(tmp_path, before, stated=2 * RATE))
+    with pytest.raises(voxtract.InputError, match="truncated"):
+        voxtract.read(recorded(tmp_path, before, stated=2 * SAMPLES.nbytes))
+
+
+def test_samples_that_look_like_a_name_are_not_taken_for_a_chunk(tmp_path):
+    sound = bytes(2 * RATE) + b"a b z{|}" + SAMPLES.tobytes()
+    with pytest.raises(voxtract.InputError, match=r"header states 1\.00 s"):
+        voxtract.read(recorded(tmp_path, stated=2 * RATE, sound=sound))
+
+
+def flac_that_states(tmp_path, length):
+    content = bytearray((path := written(tmp_path, "FLAC", "PCM_16", SAMPLES)).read_bytes())
+    content[21:26] = (0xF << 36 | length).to_bytes(5)
+    path.write_bytes(content)
+    return path
+
+
+def test_a_streamed_flac_is_whole(tmp_path):
+    path = flac_that_states(tmp_path, 0)
+    np.testing.assert_array_equal(voxtract.read(path).samples * 32768, SAMPLES)
+    np.testing.assert_array_equal(next(open_audio(path, "a").chunks(900, 1000))[:, 0] * 32768, SAMPLES[900:1000])
+
+
+def test_a_header_that_claims_weeks_is_refused(tmp_path):
+    with pytest.raises(voxtract.InputError, match="1193 hours, and the limit is 48"):
+        voxtract.read(flac_that_states(tmp_path, 2**36 - 1))
+
+
+def test_an_undecoded_file_is_named_until_it_is_converted(tmp_path):
+    for name in ("a.M4A", "a.WAV", "b.webm", "._a.WAV", ".DS_Store"):
+        (tmp_path / name).touch()
+    assert [each.name for each in find([tmp_path])] == ["a.WAV", "b.webm"]
+
+
 def test_a_tag_after_the_sound_is_no_fault(tmp_path):
     path = written(tmp_path, "WAV", "PCM_16")
     path.write_bytes(path.read_bytes() + b"ID3\x03\0\0" + bytes(9000))
@@ -89,6 +161,9 @@ def test_a_tag_after_the_sound_is_no_fault(tmp_path):
         ("a.mp3", b"time,F1\n" * 50, "not an audio file"),
         ("a.wav", b"RIFF\x24\x00\x01\x00WAVEfmt ", "truncated"),
         ("a.m4a", b"\0\0\0\x20ftypM4A " + bytes(99), "ffmpeg -i ./a.m4a"),
+        ("a.m4a", b"\0\0\0\x20ftypM4A " + bytes(99), r"-i \./a\.m4a \./a\.wav$"),
+        ("a.wav", b"\x1aE\xdf\xa3" + bytes(99), r"-i \./a\.wav \./a-converted\.wav$"),  # as a browser records
+        ("a.sph", SHORTEN, r"ffmpeg -i \./a\.sph \./a\.wav$"),
         ("a.raw", bytes(99), "no header"),
     ],
 )

@@ -28,6 +28,7 @@ def find(inputs: Iterable[Path], output: Path | None = None, models: bool = Fals
     for given in inputs:
         is_folder = os.path.isdir(given)
         paths = list(_search(given, suffixes, real(output) if output else None)) if is_folder else [given]
+        paths = _without_converted(paths)
         if not paths:
             raise UsageError(f"there is no {'model' if models else 'audio'} file in '{given}'")
         for path in paths:
@@ -123,6 +124,12 @@ def _search(
                 yield path
         elif real(path) != output and real(path) not in above:  # a link may lead back up the tree
             yield from _search(path, suffixes, output, above)
+
+
+def _without_converted(paths: list[Path]) -> list[Path]:
+    """A file that we do not decode is no fault once a copy that we do decode lies beside it."""
+    readable = {path.with_suffix("") for path in paths if path.suffix.lower() in READABLE}
+    return [path for path in paths if path.suffix.lower() not in UNDECODED or path.with_suffix("") not in readable]
 
 
 def _printable(name: str) -> str:

@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 import stat
+import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -14,14 +15,20 @@ import soundfile
 
 from voxtract.arrays import Floats
 from voxtract.errors import InputError
+from voxtract.formats import riff
 from voxtract.sound import Recording, Sound, check_finite, check_shape, chunk_length
 
 READABLE = {".wav", ".wave", ".bwf", ".rf64", ".w64", ".flac", ".aif", ".aiff", ".aifc", ".ogg", ".oga", ".opus"}
 READABLE |= {".mp3", ".sph", ".nist", ".au", ".caf"}
-UNDECODED = {".m4a", ".aac", ".wma", ".amr"}  # found in folders too, so that they are named rather than passed over
+# Found in folders too, so that they are named rather than passed over.
+UNDECODED = {".m4a", ".aac", ".wma", ".amr", ".3gp", ".3ga", ".webm", ".weba", ".shn", ".wv", ".wv1", ".wv2", ".ape"}
 
-_HEAD_BYTES, _LONGEST_JUNK = 1 << 16, 4096
-_UNKNOWN_SIZE = range(0x7FFF0000, 0x80010000), range(0xFFFF0000, 0x100000000)  # what programs write when they stream
+_HEAD_BYTES = 1 << 16
+_UNSTATED = 2**62  # libsndfile's length is over this where a stream does not state it
+# MP4 and its kin, WebM and Matroska, WMA, AMR, AVI, Shorten by itself or in SPHERE, WavPack, and Monkey's Audio.
+_UNDECODED_HEAD = re.compile(
+    rb".{4}ftyp|\x1aE\xdf\xa3|0&\xb2u|#!AMR|RIFF.{4}AVI |ajkg|NIST.{,1020}shorten|wvpk|MAC ", re.S
+)
 
 
 @dataclass(frozen=True)
@@ -54,16 +61,17 @@ class AudioFile:
 def open_audio(path: Path, name: str) -> AudioFile:
     with _opened(path, name) as file:
         length = file.frames
-        if file.format == "MP3":  # its length is a guess unless a tag states it
+        if _is_uncounted(file):
             length = sum(iter(lambda: len(_read(file, chunk_length(file.channels))), 0))
-        if _is_cut_short(file, _head(path), length):
+        fault = riff.mismatch(path, length) or riff.Mismatch(cut_short=_is_cut_short(file, _head(path), length))
+        if fault.cut_short:
             raise _truncated(name)
-        if _runs_past_its_header(file, path):
-            command = shlex.join(["ffmpeg", "-ignore_length", "1", "-i", *_conversion(path)])
+        if fault.runs_on:
             stated = (
                 f"its header states {length / file.samplerate:.2f} s, but more follows, as when a recorder loses power"
             )
-            raise InputError(name, f"{stated}; recover it with: {command}")
+            advice = f"; recover it, in its folder, with: {_conversion(path, '-ignore_length', '1')}"
+            raise InputError(name, stated + advice * (file.format != "AIFF"))
         check_shape(name, file.samplerate, length, file.channels)
         return AudioFile(path, name, file.samplerate, file.channels, length, file.subtype)
 
@@ -97,10 +105,15 @@ def _opened(path: Path, name: str) -> Iterator[soundfile.SoundFile]:
 
 
 class _Stream(soundfile.SoundFile):  # type: ignore[misc]
-    """MP3 is only read from the front: a seek, which soundfile makes after every read, upsets its decoder."""
+    """Some files are only read from the front: a seek, which soundfile makes after every read, upsets the decoder."""
 
     def seekable(self) -> bool:
-        return bool(self.format != "MP3" and super().seekable())
+        return bool(not _is_uncounted(self) and super().seekable())
+
+
+def _is_uncounted(file: soundfile.SoundFile) -> bool:
+    """The length of an MP3 is a guess unless a tag states it, and FLAC that went through a pipe states none."""
+    return bool(file.format == "MP3" or (file.format == "FLAC" and file.frames >= _UNSTATED))
 
 
 def _read(file: soundfile.SoundFile, count: int, dtype: str = "float32") -> Floats:
@@ -114,9 +127,8 @@ def _head(path: Path) -> bytes:
 
 def _refusal(path: Path, detail: str) -> str:
     head = _head(path)
-    if path.suffix.lower() in UNDECODED or head[4:8] == b"ftyp" or (head[:4] == b"NIST" and b"shorten" in head[:1024]):
-        command = shlex.join(["ffmpeg", "-i", *_conversion(path)])
-        return f"this kind of compression is not decoded; convert it with: {command}"
+    if path.suffix.lower() in UNDECODED or _UNDECODED_HEAD.match(head):
+        return f"this kind of compression is not decoded; convert it, in its folder, with: {_conversion(path)}"
     if head[:4] in (b"RIFF", b"RF64", b"FORM", b"fLaC", b"OggS", b"NIST", b"riff", b"caff"):
         return f"the file is truncated or damaged ({detail})"
     return "not an audio file: it is not WAV, FLAC, AIFF, OGG, MP3 or SPHERE"
@@ -127,29 +139,23 @@ def _is_cut_short(file: soundfile.SoundFile, head: bytes, length: int) -> bool:
     log = file.extra_info
     if sizes := re.search(r"(?:data|SSND|Data Size|riff) *: (\d+) \(should be (\d+)\)", log):
         promised, held = map(int, sizes.groups())
-        return promised > held + 1 and not any(promised in sizes for sizes in _UNKNOWN_SIZE)
+        return promised > held + 1 and not riff.is_unknown(promised)
     if file.format == "RF64" and (sizes := re.search(r"Data size *: (\d+)", log)):
         return int(sizes[1]) > Path(os.fsdecode(file.name)).stat().st_size
     if file.format == "NIST" and (count := re.search(rb"sample_count -i (\d+)", head)):
         return int(count[1]) > length * file.channels
     if file.format == "MP3":
         return (b"Xing" in head or b"Info" in head) and length < file.frames - file.samplerate // 10
-    return file.format == "OGG" and ("lacks an end-of-stream" in log or length >= 2**62)
+    return file.format == "OGG" and ("lacks an end-of-stream" in log or length >= _UNSTATED)
 
 
-def _runs_past_its_header(file: soundfile.SoundFile, path: Path) -> bool:
-    """Whether what follows a WAV file's last chunk is more than padding or a tag. libsndfile would ignore it."""
-    stray = re.search(r"(?:Unknown chunk marker \S+|Have 0 marker) at position (\d+)", file.extra_info)
-    if file.format not in ("WAV", "WAVEX") or not stray:
-        return False
-    with path.open("rb") as raw:
-        raw.seek(max(int(stray[1]) - 8, 0))
-        rest = raw.read(1 << 20)
-    return len(rest.strip(b"\0")) > _LONGEST_JUNK and not re.search(rb"ID3|TAG|LIST|id3 ", rest[:32])
-
-
-def _conversion(path: Path) -> tuple[str, str]:
-    return f"./{path.name}", f"./{path.stem}-converted.wav"
+def _conversion(path: Path, *options: str) -> str:
+    """The command, for the file's own folder. Where the suffix changes, the name that its labels share is kept."""
+    result = path.with_suffix(".wav").name
+    if path.suffix.lower() == ".wav" or os.path.exists(path.with_name(result)):
+        result = f"{path.stem}-converted.wav"
+    words = ["ffmpeg", *options, "-i", f"./{path.name}", f"./{result}"]
+    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
 
 
 def _truncated(name: str) -> InputError:
