@@ -33,3 +33,14 @@ def test_an_interrupted_or_empty_run_leaves_the_old_table(tmp_path, name):
         write_table(interrupted(), tmp_path / name, {})
     write_table([], tmp_path / name, {})
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [(name, "old")]
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".tsv"])
+def test_a_formula_stays_text_and_a_phonetic_label_stays_as_it_is(tmp_path, suffix):
+    formulas, labels = (
+        ["=1+1", " =A1", "@SUM(A1)", "+cmd|x!A1", "-2+3", "-A1"],
+        ["@", "@U", "@\\", "-ing", "+voice", "="],
+    )
+    write_table([pl.DataFrame({"file": "a.wav", "label": formulas + labels})], path := tmp_path / f"t{suffix}", {})
+    written = pl.read_csv(path, separator="," if suffix == ".csv" else "\t")["label"].to_list()
+    assert written == [f"'{each}" for each in formulas] + labels

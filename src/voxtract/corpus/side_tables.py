@@ -92,7 +92,7 @@ class Corrections:
                 raise sheet.fault(row, "a correction needs F1, F2 or F3 in Hz, in rising order")
         self.unused = {line for line, _ in sheet.rows}
         known: dict[str, list[Any]] = {
-            "file": [name.removeprefix("./") for name in sheet.texts("file")],
+            "file": [normal(name).removeprefix("./") for name in sheet.texts("file")],
             "by": list(map(_loose, sheet.texts("speaker"))),
         }
         known |= {"line": [line for line, _ in sheet.rows], "at": sheet.numbers("start"), "decision": decisions}
@@ -102,7 +102,10 @@ class Corrections:
 
     def __call__(self, table: pl.DataFrame) -> pl.DataFrame:
         speakers = {each: _loose(each) for each in table["speaker"].unique()}
-        keys = table.select("file", "start", "time", by=pl.col("speaker").replace(speakers)).with_row_index()
+        files = {each: normal(each) for each in table["file"].unique()}  # macOS may store é as e and an accent
+        keys = table.select(
+            pl.col("file").replace(files), "start", "time", by=pl.col("speaker").replace(speakers)
+        ).with_row_index()
         found = keys.join(self._table, ["file", "by"]).filter((pl.col("start") - pl.col("at")).abs() < _SAME_START)
         # A corrected value is of one instant. In a table of several points, or of another point, it is not theirs.
         elsewhere = ((pl.col("time") - pl.col("new time")).abs() > _SAME_START).fill_null(False)

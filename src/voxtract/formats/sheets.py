@@ -4,14 +4,19 @@ import csv
 import io
 import math
 import re
+import zipfile
+import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from voxtract.errors import InputError
-from voxtract.formats.text import TABLE_ENCODINGS, decode, read_bytes
+from voxtract.formats.text import LARGEST_TEXT, TABLE_ENCODINGS, decode, read_bytes
 
 _HEADER_ROWS = 30  # the header is looked for within these
+_MOST_CELLS = 1 << 24  # of a sheet, from A1 to the last row and column in use: each takes memory, even if empty
+_FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]{1,3})(\d{1,7})"[^<>]*(?<!/)>(?!</)')
+_MIDNIGHT = re.compile(r"(?<=^\d{4}-\d\d-\d\d) 00:00:00$")  # a workbook holds a date as an instant
 _MISSING = {"", "na", "n/a", "nan", "null", "--undefined--", "#n/a"}
 _GUARDED = re.compile(r"'(?=\s*[=+\-@])")  # as `formats.tables` keeps a label from being run
 
@@ -106,8 +111,25 @@ def _workbook(content: bytes, name: str) -> list[list[list[str]]]:
     import fastexcel
 
     try:
+        if content.startswith(b"PK"):
+            _check_size(content, name)
         book = fastexcel.read_excel(content)
         sheets = [book.load_sheet(each, header_row=None, dtypes="string").to_polars() for each in book.sheet_names]
-    except fastexcel.FastExcelError as error:
+    except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         raise InputError(name, "it is not a workbook that can be read: save it as XLSX or CSV") from error
-    return [[[cell or "" for cell in row] for row in sheet.iter_rows()] for sheet in sheets]
+    return [
+        [[_MIDNIGHT.sub("", cell) if cell else "" for cell in row] for row in sheet.iter_rows()] for sheet in sheets
+    ]
+
+
+def _check_size(content: bytes, name: str) -> None:
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        if sum(each.file_size for each in archive.infolist()) > LARGEST_TEXT:
+            raise InputError(name, f"unpacked, the workbook is over the limit of {LARGEST_TEXT >> 20} MB")
+        for part in archive.namelist():
+            if "worksheets/" in part and (cells := _FILLED_CELL.findall(archive.read(part))):
+                letters = max((letters for letters, _ in cells), key=lambda letters: (len(letters), letters))
+                width = sum((letter - ord("@")) * 26**place for place, letter in enumerate(reversed(letters)))
+                if width * (height := max(int(row) for _, row in cells)) > _MOST_CELLS:
+                    reach = f"a sheet reaches column {letters.decode()} and row {height}"
+                    raise InputError(name, f"{reach}, over the limit of {_MOST_CELLS:,} cells: delete any stray ones")

@@ -1,0 +1,44 @@
+import datetime
+import unicodedata
+
+import polars as pl
+import pytest
+import xlsxwriter
+
+from voxtract import InputError
+from voxtract.corpus.side_tables import Corrections
+from voxtract.formats.sheets import read_sheet
+
+
+def test_a_workbooks_dates_read_as_they_were_typed(tmp_path):
+    with xlsxwriter.Workbook(path := tmp_path / "s.xlsx", {"default_date_format": "dd/mm/yyyy"}) as book:
+        book.add_worksheet().write_column(
+            0, 0, ["born", datetime.date(1990, 3, 25), datetime.datetime(1991, 4, 2, 9, 30)]
+        )
+    assert read_sheet(path, "s", {"born": ()}).texts("born") == ["1990-03-25", "1991-04-02 09:30:00"]
+
+
+def test_a_far_cell_is_named_before_it_fills_the_memory_unless_it_is_blank(tmp_path):
+    for name, content in (("blank", None), ("stray", "x")):
+        with xlsxwriter.Workbook(tmp_path / f"{name}.xlsx") as book:
+            (sheet := book.add_worksheet()).write_column(0, 0, ["speaker", "s1"])
+            sheet.write("Q1048576", content, book.add_format({"bold": True}))
+    assert read_sheet(tmp_path / "blank.xlsx", "s", {"speaker": ()}).texts("speaker") == ["s1"]
+    with pytest.raises(InputError, match="column Q and row 1048576, over the limit"):
+        read_sheet(tmp_path / "stray.xlsx", "s", {"speaker": ()})
+
+
+def test_a_damaged_workbook_is_named(tmp_path):
+    (tmp_path / "s.xlsx").write_bytes(b"PK\x03\x04" + bytes(99))
+    with pytest.raises(InputError, match="not a workbook"):
+        read_sheet(tmp_path / "s.xlsx", "s", {"speaker": ()})
+
+
+@pytest.mark.parametrize(("on_disk", "typed"), [("NFD", "NFC"), ("NFC", "NFD")])
+def test_a_correction_finds_its_file_however_the_accent_is_stored(tmp_path, on_disk, typed):
+    text = unicodedata.normalize(typed, "file,speaker,start,decision,F1\nété.wav,Zoë,0.5,correct,333\n")
+    (tmp_path / "c.csv").write_text(text, "utf-8")
+    file, speaker = (unicodedata.normalize(on_disk, name) for name in ("été.wav", "Zoë"))
+    values = {f"F{n}{ending}": 500.0 * n for n in (1, 2, 3) for ending in ("", "_sd")}
+    table = pl.DataFrame({"file": file, "speaker": speaker, "start": 0.5, "time": 0.55, "status": "ok", **values})
+    assert Corrections(tmp_path / "c.csv")(table)["file", "status", "F1"].rows() == [(file, "corrected", 333)]
