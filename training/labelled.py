@@ -47,19 +47,9 @@ def for_classifier(recordings: Sequence[Aligned], weights: Weights, seed: int) -
     phone = numbers[tier.at(first / RATE + np.arange(FRAMES) * STEP * speed)]
     if rng.random() < 0.02:
         played, phone = no_speech(rng, LENGTH), 0 * phone
-    lot = rng.random()
-    heard = record(played[None], rng, studio=lot < 0.5)[0]
-    if lot < 0.3:  # weak consonants under a broad noise are the hardest case, and `record` gives few of them
-        heard = heard + _broad_noise(rng) * np.float32(heard.std() * 10 ** (-rng.uniform(5, 17) / 20))
+    heard = record(played[None], rng, studio=rng.random() < 0.2)[0]
     out = np.empty(FRAMES, _LESSON)
     out["features"], out["phone"] = head_features(listen(heard, weights)), phone
     out["manner"] = np.array([MANNERS.index(each.manner) for each in _KNOWN])[phone]
     out["voiced"] = np.array([each.voiced for each in _KNOWN])[phone]
     return out
-
-
-def _broad_noise(rng: np.random.Generator) -> Floats:
-    """Of unit power, from nearly white to nearly brown."""
-    slope = (np.fft.rfftfreq(LENGTH, 1 / RATE) + rng.uniform(20, 200)) ** -rng.uniform(0.2, 0.8)
-    noise = np.fft.irfft(np.fft.rfft(rng.standard_normal(LENGTH)) * slope, LENGTH)
-    return (noise / noise.std()).astype(np.float32)

@@ -23,7 +23,7 @@ SIMULATED = Schedule(steps=7000, rate=5e-3, frames=8192, lengths=_LENGTHS, fresh
 WITH_REAL = replace(SIMULATED, steps=12500, rate=3e-3)
 REFEREE = Schedule(steps=2000, rate=6e-3, frames=3072, lengths=(32,), fresh=2, capacity=4000)
 MARKER = Schedule(steps=5000, rate=6e-3, frames=12288, lengths=(192,), fresh=2, capacity=2500)
-CLASSIFIER = Schedule(steps=15000, rate=4e-3, frames=6144, lengths=(48, 96, 96, 192), fresh=2, capacity=8000)
+CLASSIFIER = Schedule(steps=12000, rate=4e-3, frames=6144, lengths=(48, 96, 96, 192), fresh=2, capacity=8000)
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,10 @@ TIMIT = (
     "b d g p t k dx q bcl dcl gcl pcl tcl kcl jh ch s sh z zh f th v dh m n ng em en eng nx l r w y hh hv el "
     "iy ih eh ey ae aa aw ay ah ao oy ow uh uw ux er ax ix axr ax-h pau epi h#"
 )
-MFA = "a aj aw aː bʲ c cʰ cʷ dʒ d̪ ej fʲ iː m̩ n̩ ow pʰ tʃ tʷ t̪ æ ç ð ŋ ɐ ɑː ɒ ɔj əw ɚ ɛː ɜ ɝ ɟ ɡʷ ɫ̩ ɱ ɲ ɹ ɾ̃ ʉː ʎ ʔ θ ts tɕʰ ʈʂ a˥˩ ɰ̃ i̥ ɯ k͈ spn"
+MFA = (
+    "a aj aw aː bʲ c cʰ cʷ dʒ d̪ ej fʲ iː m̩ n̩ ow pʰ tʃ tʷ t̪ æ ç ð ŋ ɐ ɑː ɒ ɔj əw ɚ ɛː ɜ ɝ ɟ ɡʷ ɫ̩ ɱ ɲ ɹ ɾ̃ "
+    "ʉː ʎ ʔ θ ts tɕʰ ʈʂ a˥˩ ɰ̃ i̥ ɯ k͈ spn"
+)
 
 
 @pytest.mark.parametrize("labels", [TIMIT, TIMIT.upper(), MFA, "AA0 AH1 ER2 NG ZH_B sil sp"])

@@ -143,10 +143,13 @@ def test_the_ekf_follows_the_sound_and_zero_gain_the_labels(voice, tmp_path):
     path, errors = save(tmp_path / "a.wav", spoken), {}
     for name, options in {"smoother": {}, "filter": {}, "zero-gain": {}, None: {"labels": None}}.items():
         found = voxtract.formants(path, method="ekf", estimate=name, **{"labels": tmp_path} | options)
-        errors[name] = np.abs(found.frequency[30:108, :3] / spoken.frequency(found.time[30:108])[:, :3] - 1).mean()
+        error = np.abs(found.frequency[:, :3] / spoken.frequency(found.time)[:, :3] - 1)
+        errors[name] = error[30:108].mean()
+        # Inside a consonant the published target stands, which is not the one that `say` uses.
+        assert name == "zero-gain" or error[np.r_[36:55, 80:98]].mean() < 0.09
         assert np.isnan(found.frequency[:, 3]).all() and found.observed.any() == (name != "zero-gain")
         assert (np.diff(found.frequency[30:108, :3]) >= 59).all() and not found.observed[68:75].any()
-    assert max(errors["smoother"], errors["filter"], errors[None]) < min(errors["zero-gain"], 0.12)
+    assert max(errors["smoother"], errors["filter"], errors[None]) < errors["zero-gain"]
 
 
 def test_labels_steer_a_closure_and_never_an_audible_vowel(labelled, words):
@@ -158,7 +161,8 @@ def test_labels_steer_a_closure_and_never_an_audible_vowel(labelled, words):
     right, vowels = relabelled(), np.r_[37:53, 82:95]
     for changes in ({"AE1": "UW1", "IY0": "AA1"}, {"AE1": "N", "IY0": "S"}, {"D": "P", "S": "F", "M": "NG"}):
         np.testing.assert_allclose(relabelled(**changes)[vowels], right[vowels], rtol=0.002)
-    assert relabelled(D="P", S="F")[62:72, 1].mean() < right[62:72, 1].mean() - 50
+    lips, palate = (relabelled(D=stop, S=hiss)[62:72, 1].mean() for stop, hiss in (("P", "F"), ("CH", "SH")))
+    assert lips < right[62:72, 1].mean() < palate and palate - lips > 50
 
 
 @pytest.mark.parametrize("level", [0, 0.05])

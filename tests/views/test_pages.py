@@ -13,7 +13,9 @@ from voxtract.views import pages
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 NASTY = '<script>alert("&\'")<∕script>'
-INK = """id => { const c = document.querySelector(id), d = c.getContext('2d').getImageData(0, 0, c.width, c.height).data;
+INK = """id => { const c = document.querySelector(id), copy = new OffscreenCanvas(c.width, c.height).getContext('2d');
+    copy.drawImage(c, 0, 0);
+    const d = copy.getImageData(0, 0, c.width, c.height).data;
     let sum = 0; for (let n = 3; n < d.length; n += 4) sum += d[n]; return sum / 255 / c.width / c.height; }"""
 
 

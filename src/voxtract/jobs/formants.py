@@ -28,7 +28,7 @@ from voxtract.tracking.consonants import through_consonants
 from voxtract.tracking.ekf import Heeded, track_ekf
 from voxtract.tracking.lpc import track_lpc
 from voxtract.tracking.mismatch import allow_for_clipping
-from voxtract.tracking.phone_model import PhoneModel, Transcript, frame_units, speaker_scale
+from voxtract.tracking.phone_model import PhoneModel, Transcript, frame_units, speaker_scale, spoken
 from voxtract.tracking.tracker import track
 from voxtract.tracking.tracks import Tracks
 
@@ -142,6 +142,7 @@ class Tracker:
 
     def __call__(self, analysis: Analysis, transcripts: Sequence[Transcript] = ()) -> Tracks:
         heard, options, nyquist = analysis.heard, self.options, analysis.block.rate / 2
+        times = analysis.block.origin + np.arange(len(heard.speech)) * STEP
         if options.tract_length is not None or options.near is not None:
             heard = hints.confine(
                 heard, hints.ranges(options.tract_length, () if options.near is None else options.near)
@@ -149,7 +150,6 @@ class Tracker:
         if options.method == "lpc":
             tracks = track_lpc(analysis.samples, options.ceiling or LPC_CEILING, nyquist)
         else:
-            times = analysis.block.origin + np.arange(len(heard.speech)) * STEP
             script = self.model.script(analysis.classes, frame_units(transcripts, times) if transcripts else None)
             if options.method == "ekf":
                 frames = Heeded(analysis.cepstra, script, speaker_scale(heard.frequencies()[0], heard.observed))
@@ -157,9 +157,9 @@ class Tracker:
             else:
                 tracks = first_pass(analysis, heard, options.method == "unbiased")
                 tracks = through_consonants(tracks, heard.observed, analysis.classes, script)
-        return tracks._replace(observed=tracks.observed & (tracks.frequency < nyquist)).without_pauses(
-            heard.speech > 0.5, heard.observed.max(1) > 0.5
-        )
+        said = spoken(transcripts, times)
+        tracks = tracks._replace(observed=tracks.observed & (tracks.frequency < nyquist))
+        return tracks.without_pauses(heard.speech > 0.5, heard.observed.max(1) > 0.5, said)
 
 
 def first_pass(analysis: Analysis, heard: Heard | None = None, unbiased: bool = False) -> Tracks:

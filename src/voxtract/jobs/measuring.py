@@ -31,7 +31,7 @@ from voxtract.source.glottis import from_speech
 from voxtract.source.pitch import Contour, with_cycles
 
 _DCT_POINTS = 20
-_WIDEST_BAR = np.array((0.2, 0.12, 0.1))  # the sd of F1..F3, as a share of each, beyond which a token is uncertain
+_WIDEST_BAR = np.array((0.2, 0.12))  # the sd of F1 and F2, as a share of each, beyond which a token is uncertain
 _TEXT = ("word", "label", "vowel", "previous_phone", "next_phone", "previous_word", "next_word")
 _DECIMALS = decimals_of(Features)
 
@@ -124,12 +124,12 @@ class Measurer:
         time = times.ravel().round(6)
         at = _values_at(every, rows["channel"], time, options.voice)
         duration = rows["end"] - rows["start"]
-        doubtful = ~at["observed"][:, :3].all(1) | (at["sd"][:, :3] > _WIDEST_BAR * at["frequency"][:, :3]).any(1)
+        doubtful = ~at["observed"][:, :2] | (at["sd"][:, :2] > _WIDEST_BAR * at["frequency"][:, :2])
         faults = {"too short": (duration > 0) & (duration < options.shortest - 1e-6), "overlapped": rows["overlapped"]}
-        faults |= {"unvoiced": np.isnan(at["f0"]), "uncertain": doubtful}
+        faults |= {"unvoiced": np.isnan(at["f0"]), "uncertain": doubtful.any(1)}
         status = np.select(list(faults.values()), list(faults), "ok")
-        for name in ("frequency", "bandwidth", "sd"):  # a good token does not need F4, but must not pass a guess off
-            at[name][(status == "ok") & ~at["observed"][:, 3], 3] = np.nan
+        for name in ("frequency", "bandwidth", "sd"):  # a token needs no F3 or F4, but must not pass off a guess
+            at[name][(status == "ok")[:, None] & ~at["observed"]] = np.nan
 
         columns = {name: rows[name] for name in ("file", "speaker", "token", "word", "label")}
         columns |= {"start": rows["start"].round(7), "end": rows["end"].round(7), "time": time}

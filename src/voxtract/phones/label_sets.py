@@ -21,7 +21,7 @@ _ARPABET_LABEL = re.compile(r"([a-z-]+)([012])?(?:_[bies])?")  # with stress, an
 
 
 def is_silence(label: str) -> bool:
-    return label.strip().strip("{}[]").lower() in _SILENCES
+    return re.sub(r"^[{\[](.+)[}\]]$", r"\1", label.strip()).lower() in _SILENCES
 
 
 def from_arpabet(label: str) -> Phone | None:

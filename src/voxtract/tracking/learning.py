@@ -109,7 +109,8 @@ def with_dynamics(
         phi = persistences[key]
         difference = np.column_stack([-phi, (phi - np.eye(3)) @ targets[key], np.eye(3)])  # equation 9
         errors, count = errors + difference @ total @ difference.T, count + total[3, 3]
-    drift = errors / count + 1e-6 * np.eye(3) if count > _FEWEST_FRAMES else model.drift
+    # Rounding leaves Q a little lopsided, and each round of EM would multiply that.
+    drift = (errors + errors.T) / (2 * count) + 1e-6 * np.eye(3) if count > _FEWEST_FRAMES else model.drift
     return replace(model, targets=targets, persistences=persistences, drift=drift)
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voxtract.arrays import Floats, Ints
+from voxtract.arrays import Bools, Floats, Ints
 from voxtract.dsp.filters import gaussian
 from voxtract.dsp.kalman import Sensors
 from voxtract.network.manners import PHONES, Classes
@@ -101,6 +101,15 @@ def frame_units(transcripts: Sequence[Transcript], times: Floats) -> tuple[list[
         numbers = np.where(speaking | (speakers == 0), np.array(halves)[place, (times > middles[place]) * 1], numbers)
         speakers += speaking
     return list(found), np.where(speakers > 1, -1, numbers)
+
+
+def spoken(transcripts: Sequence[Transcript], times: Floats) -> Bools:
+    """Whether each time lies in a known phone."""
+    said = np.zeros(len(times), bool)
+    for tier, phones in transcripts:
+        present, place = np.unique(tier.at(times), return_inverse=True)
+        said |= np.array([n >= 0 and phones[n] not in (None, SILENCE) for n in present], bool)[place]
+    return said
 
 
 def speaker_scale(frequency: Floats, shown: Floats) -> Floats:

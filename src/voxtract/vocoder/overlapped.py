@@ -45,7 +45,8 @@ def analyse(samples: Floats, marks: Floats, scheme: Scheme) -> Voice:
     frames = centres[voiced] + margin, reaches, 2 * round(rate / 2000) + _SPARE_POLES
     if scheme.source == "impulse":
         return _with_fits(voice, (voiced, _driven_by_unit_power(fit_frames(y, y, *frames, 0))), (~voiced, hiss))
-    emphasis = _EMPHASIS ** (16000 / rate)
+    # Gentler at high rates too, or the weak and noisy top octave would take the fit from the formants.
+    emphasis = _EMPHASIS ** max(16000 / rate, rate / 16000)
     y = pre_emphasise(y, emphasis)
 
     def pulses(voice: Voice) -> Floats:
