@@ -99,7 +99,9 @@ def test_odd_paths_fail_by_themselves(wav):
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs pipes, links and limits")
-@pytest.mark.parametrize(("command", "name"), [("flow", "t.wav"), ("features", "t.parquet"), ("features", "t.csv")])
+@pytest.mark.parametrize(
+    ("command", "name"), [("flow", "t.wav"), ("features", "t.parquet"), ("features", "t.csv"), ("pitch", "t.csv")]
+)
 def test_a_full_disk_is_named_and_leaves_nothing(wav, tmp_path, command, name):
     run(command, wav, "-o", tmp_path / f"compiled-{name}")
     limited = ["sh", "-c", 'ulimit -f 4; exec "$@"', "sh", sys.executable, "-m", "voxtract", command, wav, "-o"]

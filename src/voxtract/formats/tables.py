@@ -42,6 +42,7 @@ def write_table(pieces: Iterable[pl.DataFrame], path: Path | None, provenance: M
                 _write_parquet(joined, file, record)
                 return
             _write_text(joined, file, "\t" if path.suffix.lower() == ".tsv" else ",")
+            file.flush()  # so that a full disk shows before the record of the table is replaced
             write_provenance(path, provenance)
     except _NothingToWriteError:
         return
