@@ -12,7 +12,7 @@ def check_range(name: str, value: object, low: float, high: float, unit: str = "
         isinstance(value, Integral if whole else Real) and low <= float(value) <= min(high, 1e12)
     ):
         kind = "a whole number" if whole else "a number"
-        limits = f"of at least {low:g}" if high == math.inf else f"from {low:g} to {high:g}"
+        limits = f"of at least {low:.12g}" if high == math.inf else f"from {low:.12g} to {high:.12g}"
         raise UsageError(f"{name} must be {kind} {limits}{unit}, not {value!r}")
 
 

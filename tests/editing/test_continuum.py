@@ -46,9 +46,8 @@ def test_the_command_writes_files_that_hit_their_targets(labelled, tmp_path):
     assert {"w_01.wav", "w_03.wav", "continuum.png", "continuum.html"} < {each.name for each in out.iterdir()}
     last = pl.read_csv(out / "continuum.csv").filter(step=3, stepped=True)
     np.testing.assert_allclose(last["target"], (600, 2200), rtol=0.005)
-    np.testing.assert_allclose(
-        last["achieved"], np.mean(voxtract.formants(out / "w_03.wav", start=0.34, end=0.56).frequency, 0)[:2], rtol=0.01
-    )
+    afresh = voxtract.formants(out / "w_03.wav", start=0.328, end=0.569).to_frame()
+    np.testing.assert_allclose(last["achieved"], afresh["F1", "F2"].mean().row(0), rtol=0.01)
     shorter = run("continuum", labelled, "--pitch", 150, "--steps", 2, "-o", out)
     assert shorter.exit_code == 2 and "w_03.wav" in shorter.stderr
 

@@ -23,7 +23,8 @@ def draw_charts(speakers: Mapping[str, tuple[Any, ...]]) -> Figure:
         for number, vowel in enumerate(sorted(set(vowels))):
             _draw_vowel(panel, vowel, np.stack([f2, f1])[:, vowels == vowel], number)
         panel.set(xlabel="F2 (Hz)", ylabel="F1 (Hz)")
-        panel.set_title(f"{speaker} ({len(f1)} good tokens)", loc="left", parse_math=False)
+        panel.set_title(f"{speaker}\n{len(f1)} good tokens", loc="left", fontsize="medium", parse_math=False)
+        panel.margins(0.12)
         panel.invert_xaxis()
         panel.invert_yaxis()
     for panel in axes[len(speakers) :]:

@@ -17,7 +17,7 @@ from voxtract.vocoder.voice import Scheme, Voice, unvoiced_bands
 WARM_UP = 0.012  # seconds that an overlapped frame runs before it is heard
 _PIECE_SECONDS = 10
 _MARGIN = 12  # hops each side of a stretch, for filters to settle and windows to fill
-_NOISE_KNEE, _VOICED_KNEE, _UNVOICED_KNEE = 2500.0, 900.0, 220.0  # Hz under which bands are evenly spaced
+_NOISE_KNEE, _VOICED_KNEE, _UNVOICED_KNEE = 2500.0, 700.0, 220.0  # Hz under which bands are evenly spaced
 
 
 def render(voice: Voice, scheme: Scheme, start: int, stop: int) -> Floats:

@@ -1,0 +1,28 @@
+"""The shipped classifier against alignments, in the scorer's three conditions.
+
+python -m benchmarks.manners FOLDER_OF_LABELLED_SPEECH FOLDER_OF_THE_SCORER
+"""
+
+import importlib
+import sys
+from pathlib import Path
+
+import numpy as np
+import soundfile
+
+import voxtract
+from voxtract.phones.label_sets import recognise
+
+if __name__ == "__main__":
+    sys.path.append(sys.argv[2])
+    degrade = importlib.import_module("score").degrade
+    for condition in ("clean", "noise", "telephone"):
+        right = []
+        for seed, path in enumerate(sorted(Path(sys.argv[1]).glob("*.flac"))):
+            found = voxtract.classify(voxtract.Sound(*degrade(*soundfile.read(path), condition, seed)))
+            tier = voxtract.read_labels(path.with_suffix(".TextGrid")).speakers()[0].phones
+            phones = recognise(tier.labels)
+            for interval, manner, voicing in zip(tier.at(found.time), found.manner, found.phone_voicing, strict=True):
+                if interval >= 0 and (phone := phones[tier.labels[interval]]):
+                    right.append((phone.manner == manner, phone.voiced == (voicing >= 0.5)))
+        print("{}: manner {:.1f} %, voicing {:.1f} %".format(condition, *100 * np.mean(right, 0)))
