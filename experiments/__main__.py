@@ -1,4 +1,4 @@
-"""Remake the papers' tables, on standard output, and their figures, in a folder. Needs the `test` extra."""
+"""Remake the papers' tables, on standard output, and their figures, in a folder. Needs the `bench` extra."""
 
 import argparse
 import importlib

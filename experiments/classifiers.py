@@ -52,7 +52,7 @@ def trained(
             for features, classes in data(seed)
         ]
         net = train(sets[0][0], sets[0][2], hidden, seed=seed, **settings)
-        # A target that climbs starts on the wrong side of zero, and the thesis counts a frame right if it follows that.
+        # A target that climbs starts on the wrong side of zero, so a frame counts as right if it has the target's sign.
         return net, [context.compare(net, x, [each[:, 0] > 0 for each in wanted], wanted) for x, _, wanted in sets]
 
     with Workers(available_cores()) as workers:
@@ -109,7 +109,7 @@ def vector_ar(bench: Bench) -> None:
         (features,), (classes,) = trajectories(0, pairs=5)
         if kind == "fixed" and not anywhere:
             draw_boundaries(axes[hidden - 1], nets[0], features, classes)
-            axes[hidden - 1].set_title(f"{hidden} hidden")
+            axes[hidden - 1].set(title=f"{hidden} hidden", xticks=(-0.5, 0, 0.5, 1))
         if name := {("fixed", 1): "5.14", ("fixed", 2): "5.15", ("exponential", 2): "5.16"}.get((kind, hidden)):
             bench.figure(f"burrows-{name}", draw_decisions(nets[0], features, classes, class_targets(classes, kind)))
     bench.figure("burrows-5.13", figure)
@@ -141,13 +141,17 @@ def split(sentences: list[tuple[Floats, Ints]], seed: int) -> tuple[Data, Data]:
 
 def voicing(bench: Bench) -> None:
     by_speaker = {path.name.split("-")[0]: path for path in sorted((bench.data / "sentences").glob("*.flac"))}
-    data, means = partial(split, [sentence(path) for path in by_speaker.values()]), {}
+    sentences = [sentence(path) for path in by_speaker.values()]
+    data, means, networks = partial(split, sentences), {}, {}
     for kind, name in (("fixed", "5.17"), ("exponential", "5.18")):
         nets, scores = trained(data, 5, kind, 1 / 4, epochs=40, rate=0.005)
+        networks[kind] = nets
         means[kind], (features, classes) = scores.mean(0), (each[0][:300] for each in data(0)[1])
         bench.figure(
             f"burrows-{name}", draw_decisions(nets[0], features, classes, class_targets(classes, kind, 1 / 4), 3)
         )
+    centred = partial(split, [(features - features.mean(0), classes) for features, classes in sentences])
+    means["fixed, mean removed"] = trained(centred, 5, "fixed", 1 / 4, epochs=40, rate=0.005)[1].mean(0)
     names = ("n_d", "n_s", "Correct, %", "Without feedback", "MSE", "Without feedback")
     rows = (
         (f"{kind}, {part}", *own.tolist())
@@ -155,3 +159,15 @@ def voicing(bench: Bench) -> None:
         for part, own in zip(("train", "test"), both, strict=True)
     )
     table("Tables 5.3 and 5.4: voicing, means of 20 seeds", ("Targets", *names), rows)
+    parts = [by_distance(net, *data(seed)[1]) for seed, net in zip(SEEDS, networks["fixed"], strict=True)]
+    table(
+        f"Voicing with fixed targets: test frames right, in %, from {len(sentences)} speakers",
+        ("Within 20 ms of a change of class", "Elsewhere", "Share of the first", "Share that is voiced"),
+        [np.mean(parts, 0).tolist()],
+    )
+
+
+def by_distance(net: Recurrent, features: list[Floats], classes: list[Ints]) -> Floats:
+    right = np.concatenate([net.run(each)[0][:, 0] > 0 for each in features]) == np.concatenate(classes)
+    near = np.concatenate([np.convolve(np.diff(each) != 0, np.ones(4))[1:-1] > 0 for each in classes])
+    return 100 * np.array((right[near].mean(), right[~near].mean(), near.mean(), np.concatenate(classes).mean()))

@@ -23,6 +23,7 @@ _FLOW = "rosenberg-flow"
 def run(bench: Bench) -> None:
     lp_orders(bench)
     arx_orders(bench)
+    first_samples(bench)
     output_error(bench)
     misalignment(bench)
     whole_sentences(bench)
@@ -35,11 +36,12 @@ def run(bench: Bench) -> None:
     )
 
 
+def undriven(frame: Frame) -> Frame:
+    return frame._replace(x=0 * frame.x, memory=frame.memory._replace(inputs=0 * frame.memory.inputs))
+
+
 def lp_snr(frame: Frame, poles: int, method: str = "covariance") -> float:
-    return prediction_snr(
-        frame._replace(x=0 * frame.x, memory=frame.memory._replace(inputs=0 * frame.memory.inputs)),
-        thesis.lp(frame, poles, method),
-    )
+    return prediction_snr(undriven(frame), thesis.lp(frame, poles, method))
 
 
 def lp_orders(bench: Bench) -> None:
@@ -87,6 +89,22 @@ def arx_orders(bench: Bench) -> None:
         ("Over LP(10)", "Over LP(13)"),
         [list(map(spread, found.T))],
     )
+
+
+def first_samples(bench: Bench) -> None:
+    """A window's first samples are predicted from the synthesis, and LP's synthesis is out of phase with the speech."""
+
+    def measure(frame: Frame, model: TractModel, driven: bool) -> tuple[float, float]:
+        own = frame if driven else undriven(frame)
+        return prediction_snr(own, model), snr(own.y, model.predict(own.x, own.y, own.memory))
+
+    recipes = {f"LP({n})": replace(RECIPES["lp"], fit=partial(thesis.lp, poles=n)) for n in (8, 10, 13, 25)}
+    recipes["ARX(10, 3)"] = Recipe(partial(thesis.arx, inputs=3), _FLOW)
+    rows = (
+        (name, *map(spread, over_frames(bench.data, recipe, partial(measure, driven=recipe.source == _FLOW))[0].T))
+        for name, recipe in recipes.items()
+    )
+    table("Prediction SNR in dB, each in its own vocoder", ("Model", "Without the first samples", "With them"), rows)
 
 
 def output_error(bench: Bench) -> None:

@@ -1,15 +1,20 @@
 """Burrows (1996), chapter 4: how the networks learn, and what they gain over their linear starts."""
 
+import warnings
 from collections.abc import Callable
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
+import soxr
 from matplotlib.axes import Axes
+from pystoi import stoi
 
 import voxtract
 from experiments.output import Bench, slashed, table
 from experiments.speech import over_frames, prediction_snr, synthesis_snr
 from voxtract.arrays import Floats
+from voxtract.errors import VoxtractWarning
 from voxtract.tract.black_box import fit_arx
 from voxtract.tract.model import REST, TractModel
 from voxtract.tract.neural import starts
@@ -32,6 +37,7 @@ def run(bench: Bench) -> None:
     hidden_units(bench, x, y)
     gains(bench, "Table 4.2: with rate adaptation", 0)
     gains(bench, "Table 4.3: with regularisation as well", THESIS_DESCENT["fnn"].stiffness)
+    linear_gain(bench)
     whole_system(bench)
 
 
@@ -55,8 +61,8 @@ def curves(
         axes.plot(best, color=colour, label=name)
         axes.plot(worst, ":", color=colour)
         rows.append((title, name, float(np.median(found[:, 0])), float(best[-1]), float(worst[-1])))
-    axes.set(title=title, xlabel="Epoch", ylabel="Normalised error (dB)", ylim=(None, 2))
-    axes.legend(fontsize=8, frameon=False)
+    axes.set(title=title, xlabel="Epoch", ylabel="Normalised error (dB)", ylim=(-22, 3))
+    axes.legend(fontsize=8, frameon=False, loc="upper center", bbox_to_anchor=(0.5, -0.17), ncols=3)
     return rows
 
 
@@ -83,6 +89,7 @@ def initialisations(bench: Bench, x: Floats, y: Floats) -> None:
             else {}
         )
         rows += curves(panel, title, ways, x, y, Descent(100, (1e-2, 1e-2, 1e-3), 1 if net is rnn1 else 1.3))
+    figure.suptitle(f"The best (solid) and the worst (dotted) of {_TRIALS} trials")
     bench.figure("burrows-4.4-4.6", figure)
     linear = decibels(np.sum((y - arx.predict(x, y)) ** 2), y)
     table(
@@ -166,6 +173,18 @@ def gains(bench: Bench, title: str, stiffness: float) -> None:
     )
 
 
+def linear_gain(bench: Bench) -> None:
+    """What OE gains on the networks' windows, which no nonlinearity is needed for."""
+    rows = []
+    for name in ("oe", "oe-free"):
+        recipe = replace(thesis.RECIPES["rnn"], fit=thesis.RECIPES[name].fit, fits_unvoiced=False)
+        found = over_frames(
+            bench.data, recipe, lambda frame, model: [synthesis_snr(frame, each) for each in (model, thesis.arx(frame))]
+        )[0]
+        rows.append((name, float(found[:, 0].mean()), float((found[:, 0] - found[:, 1]).mean())))
+    table("OE on the same windows, dB", ("Model", "Synthesis SNR", "Mean gain"), rows)
+
+
 def whole_system(bench: Bench) -> None:
     """Through `voxtract.analyse`, on what is played rather than on the analysis windows."""
     paths = [
@@ -173,15 +192,20 @@ def whole_system(bench: Bench) -> None:
         for pattern in ("arctic/*.norm.wav", "mocha/*.wav", "stereo/*NE0[13].flac")
         for path in sorted((bench.data / "egg").glob(pattern))
     ]
-    methods = ("arx", "oe", "oe-free", "fnn", "rnn")
-    rows = [
-        (
-            preset or "default",
-            *(
-                float(np.mean([voxtract.analyse(path, method=method, preset=preset).synthesis_snr for path in paths]))
-                for method in methods
-            ),
-        )
+    rows = (
+        (preset or "default", method, f"{means[0]:.2f}", f"{means[1]:.3f}")
         for preset in ("thesis", None)
-    ]
-    table("Mean voiced synthesis SNR of `analyse`, in dB", ("Preset", *methods), rows)
+        for method in ("arx", "oe", "oe-free", "fnn", "rnn")
+        for means in [np.mean([round_trip(path, method, preset) for path in paths], 0)]
+    )
+    table(f"`analyse` on {len(paths)} sentences", ("Preset", "Method", "Voiced synthesis SNR, dB", "ESTOI"), rows)
+
+
+def round_trip(path: Path, method: str, preset: str | None) -> tuple[float, float]:
+    sound, model = voxtract.read(path), voxtract.analyse(path, method=method, preset=preset)
+    with warnings.catch_warnings(action="ignore", category=VoxtractWarning):  # of scaling down, which ESTOI ignores
+        made = voxtract.synthesise(model)
+        played = made.samples.reshape(made.length, -1)[:, 0]
+    original = soxr.resample(sound.samples.reshape(sound.length, -1)[:, 0], sound.rate, made.rate)
+    length = min(len(original), len(played))
+    return model.synthesis_snr, stoi(original[:length], played[:length], made.rate, extended=True)

@@ -1,5 +1,6 @@
 """Burrows (1996), section 3.11.2: does a model that knows its source survive a change of pitch better than LP?"""
 
+import warnings
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -10,6 +11,7 @@ import soxr
 import voxtract
 from experiments.output import Bench, table
 from voxtract.arrays import Floats
+from voxtract.errors import VoxtractWarning
 from voxtract.jobs.pictures import draw_part
 from voxtract.phones.resonances import NEUTRAL, VOWELS
 from voxtract.synthesis.gestures import Gesture
@@ -34,6 +36,12 @@ def shifters(sound: voxtract.Sound) -> dict[str, Shifter]:
 
 
 def run(bench: Bench) -> None:
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".* scaled down", VoxtractWarning)  # the level does not move a formant
+        compare(bench)
+
+
+def compare(bench: Bench) -> None:
     header = ("Method", *(f"{100 * (period - 1):+.0f} %" for period in PERIODS))
     table("Error of F1 in %, in simulated vowels, by the change of the period", header, _rows(simulated_errors()))
     paths = sorted((bench.data / "egg").glob("arctic/*.norm.wav")) + sorted((bench.data / "egg").glob("mocha/*.wav"))

@@ -4,6 +4,7 @@ import tempfile
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import parselmouth
@@ -17,7 +18,7 @@ from voxtract.jobs.pictures import draw_part
 from voxtract.phones.label_sets import recognise
 from voxtract.phones.tiers import Labels, Tier
 from voxtract.synthesis.simulator import random_speech
-from voxtract.views.canvas import new_figure
+from voxtract.views.canvas import HALO, new_figure
 from voxtract.views.formants import draw_formants
 
 METHODS = {
@@ -35,7 +36,7 @@ _CLASSES = {
     "Nasals": ("nasal",),
     "Obstruents": ("fricative", "stop"),
 }
-_MAN, _WOMAN = "1089-134686-0008", "4077-13754-0001"
+_MAN, _WOMAN = "1089-134686-0008", "5683-32866-0008"
 _GAP = 0.08
 
 
@@ -49,7 +50,10 @@ def run(bench: Bench) -> None:
 
 
 def tracked(name: str, sound: voxtract.Sound, labels: Path | None, times: Floats, ceiling: float = 5500) -> Floats:
-    """F1..F3 at `times`, by one of METHODS or by "praat"."""
+    """F1..F3 at `times`, by one of METHODS, by "praat", or by the default's "first pass" alone."""
+    if name == "first pass":
+        with patch("voxtract.jobs.formants.through_consonants", lambda tracks, *_: tracks):
+            return tracked("auto", sound, None, times)
     if name == "praat":
         found = parselmouth.Sound(sound.samples, sound.rate).to_formant_burg(0.01, 5, ceiling)
         return np.array([[found.get_value_at_time(n, time) for n in (1, 2, 3)] for time in times])
@@ -64,7 +68,7 @@ def manners(tier: Tier, times: Floats) -> np.ndarray:
     return np.array([*(known[label].manner if known[label] else "" for label in tier.labels), ""])[tier.at(times)]
 
 
-def by_class(labels: Path, names: tuple[str, ...] = (*METHODS, "praat")) -> None:
+def by_class(labels: Path, names: tuple[str, ...] = (*METHODS, "first pass", "praat")) -> None:
     errors, classes = {name: [] for name in names}, []
     for seed in range(10**7, 10**7 + 120):  # no network was trained on these seeds
         speech = random_speech(seed, 4)
@@ -95,7 +99,7 @@ def three_panels(bench: Bench) -> None:
         for panel, method in zip(axes, ("lpc", "ekf, labels", "ekf, labels, zero gain", "auto, labels"), strict=True):
             options, labelled = METHODS[method]
             found = voxtract.formants(
-                path, labels=path.with_suffix(".TextGrid") if labelled else None, start=0.4, end=3.4, **options
+                path, labels=path.with_suffix(".TextGrid") if labelled else None, start=0.4, end=2.9, **options
             )
             draw_part(panel, found.parts[0], 4000)
             draw_formants(
@@ -105,7 +109,7 @@ def three_panels(bench: Bench) -> None:
         phones = voxtract.read_labels(path.with_suffix(".TextGrid")).speakers()[0].phones
         for start, end, label in zip(phones.starts, phones.ends, phones.labels, strict=True):
             axes[2].axvline(start, color="0.3", linewidth=0.4)
-            axes[2].text((start + end) / 2, 3750, label, ha="center", fontsize=6, clip_on=True)
+            axes[2].text((start + end) / 2, 3750, label, ha="center", fontsize=6, clip_on=True, path_effects=HALO)
         bench.figure(f"togneri-deng-{who}", figure)
 
 
@@ -114,7 +118,9 @@ def labelled(bench: Bench, folder: str) -> Iterator[tuple[voxtract.Sound, Path, 
         yield voxtract.read(path.with_suffix(".flac")), path, voxtract.read_labels(path).speakers()[0].phones
 
 
-def steadiness(bench: Bench, names: tuple[str, ...] = ("auto, labels", "auto", "ekf, labels", "ekf", "praat")) -> None:
+def steadiness(
+    bench: Bench, names: tuple[str, ...] = ("auto, labels", "auto", "ekf, labels", "ekf", "first pass", "praat")
+) -> None:
     steps = {name: [] for name in names}
     for sound, path, phones in labelled(bench, "sentences"):
         times = np.arange(0, sound.duration, 0.01)
