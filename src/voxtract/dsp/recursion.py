@@ -55,12 +55,17 @@ def is_stable(feedback: Floats) -> bool:
 
 @kernel
 def _filtered(b: Floats, a: Floats, x: Floats) -> Floats:
-    y = np.zeros(x.shape)
+    y, total = np.empty(x.shape), np.empty(x.shape[1])  # a row of its own lets the sums be vectorised
     for n in range(len(x)):
+        total[:] = 0
         for j in range(min(len(b), n + 1)):
-            for c in range(x.shape[1]):
-                y[n, c] += b[j] * x[n - j, c]
+            weight, past = b[j], x[n - j]
+            for c in range(len(total)):
+                total[c] += weight * past[c]
         for j in range(1, min(len(a), n + 1)):
-            for c in range(x.shape[1]):
-                y[n, c] -= a[j] * y[n - j, c]
+            weight, past = a[j], y[n - j]
+            for c in range(len(total)):
+                total[c] -= weight * past[c]
+        for c in range(len(total)):
+            y[n, c] = total[c]
     return y

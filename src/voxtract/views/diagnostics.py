@@ -24,6 +24,8 @@ def draw_diagnostics(found: Diagnostics, title: str = "") -> Figure:
         axes.plot(found.frequency, modelled[1], color=COLOURS[1], label=modelled[0])
         axes.set(xlabel="Frequency (Hz)", ylabel="dB", title=name, xlim=(0, found.frequency[-1]))
     for axes in figure.axes:
-        axes.legend(frameon=False, loc="upper right")
+        low, high = axes.get_ylim()
+        axes.set_ylim(low, high + 0.18 * (high - low))  # room for the legend
+        axes.legend(frameon=False, loc="upper right", ncols=2, borderpad=0)
     figure.suptitle(title, parse_math=False)
     return figure

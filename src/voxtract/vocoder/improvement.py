@@ -19,6 +19,7 @@ from voxtract.vocoder.voice import PULSES, Voice
 _OE_STIFFNESS, _NETWORK_STIFFNESS, _UNVOICED_STIFFNESS = 10.0, 0.01, 20.0
 _OE_STEPS, _FREE_STEPS, _NETWORK_STEPS, _UNVOICED_STEPS = 3, 11, 20, 3
 _MASKING = 0.98  # the factor of the perceptual weighting at 16 kHz; a smaller one costs SNR and gains nothing
+_MASKED = 4000.0  # Hz
 _LOW_BAND = 220.0  # Hz, its middle and its width. Only there can a codeword follow the waveform.
 _SHORTLIST = 6  # codewords that a trained network tries
 
@@ -47,8 +48,13 @@ def _voiced(method: str, arx: Linear, x: Floats, y: Floats, criterion: Criterion
         return fit_oe(
             x, y, arx, iterations=_OE_STEPS, stiffness=_OE_STIFFNESS, limit_bandwidths_at=rate, criterion=criterion
         )
-    weighted = criterion.perceptual(arx.a, _MASKING ** (16000 / rate))
-    return fit_by_second_order(method, arx, x, y, weighted, _NETWORK_STEPS, _NETWORK_STIFFNESS)
+    # A step costs as the cube of the rate, so high rates take fewer, and mask by the formants alone.
+    share, masking = 16000 / rate, arx.a
+    if share < 1:
+        poles = arx.poles
+        masking = np.atleast_1d(np.poly(poles[np.abs(np.angle(poles)) < 2 * np.pi * _MASKED / rate])).real
+    weighted, steps = criterion.perceptual(masking, _MASKING**share), round(_NETWORK_STEPS * min(share, 1) ** 1.25)
+    return fit_by_second_order(method, arx, x, y, weighted, steps, _NETWORK_STIFFNESS)
 
 
 def _unvoiced(method: str, lp: Linear, code: int, y: Floats, criterion: Criterion, rate: int) -> tuple[TractModel, int]:
