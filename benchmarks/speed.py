@@ -105,7 +105,7 @@ def commands(speech: Speech, folder: Path) -> None:
 def corpora(speech: Speech, folder: Path) -> None:
     """`vowels` on two cores, as whole commands."""
     heading("Corpus", "vowels", "Parselmouth loop", "fasttrackpy")
-    for count, length in ((10, 60), (1, SECONDS), (10, SECONDS), (1000, 3), (10000, 3)):
+    for count, length in ((20, 60), (1, SECONDS), (10, SECONDS), (1000, 3), (10000, 3)):
         corpus = speech.corpus(folder / f"{count}x{length}", count, length)
         with on_cores(2):
             found = [process("vowels", corpus, "-o", corpus.with_suffix(".csv"))]

@@ -28,7 +28,7 @@ def draw_formants(axes: Axes, time: Floats, frequency: Floats, sd: Floats, obser
         alone = seen & ~np.r_[False, seen[:-1]] & ~np.r_[seen[1:], False]
         axes.plot(time[alone], value[alone], ".", color=colour, markersize=3)
     tracks = [Line2D([], [], color=colour, label=f"F{n}") for n, colour in enumerate(COLOURS, 1)]
-    tracks = list(compress(tracks, np.isfinite(frequency).any(0))) or tracks
+    tracks = list(compress(tracks, np.isfinite(frequency).sum(0))) or tracks
     doubts = [Line2D([], [], color="0.3", linestyle=":", label="inferred"), Patch(color="0.8", label="95 %")]
     legend(axes, [*tracks, *doubts] if np.isfinite(sd).any() else tracks)
 
