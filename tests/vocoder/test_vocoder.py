@@ -42,6 +42,16 @@ def test_speech_comes_back_alike_at_its_own_rate(rate):
     assert snr(original.samples[vowel], copy.samples[vowel]) > 6  # so it is in time, to a fraction of a period
 
 
+def test_a_recording_at_full_scale_keeps_its_level_and_does_not_clip(words, tmp_path):
+    samples = np.clip(1.5 * words.samples / np.abs(words.samples).max(), -0.999, 0.999)
+    soundfile.write(path := tmp_path / "loud.wav", samples, 16000)
+    free = voxtract.synthesise(voxtract.analyse(voxtract.Sound(soundfile.read(path)[0], 16000))).samples
+    copy = voxtract.synthesise(voxtract.analyse(path))
+    assert np.abs(free).max() > 1.1 and np.abs(copy.samples).max() < 1 and not copy.notes
+    untouched = np.convolve(np.abs(free) > 0.999, np.ones(193), "same") == 0
+    np.testing.assert_allclose(copy.samples[untouched], free[untouched], atol=1e-4)
+
+
 @pytest.mark.parametrize("preset", [None, "thesis"])
 def test_every_method_plays_stores_and_changes_pitch(words, preset, tmp_path):
     original, found = sound(words), {}

@@ -1,12 +1,14 @@
-"""Where a recording is clipped."""
+"""Where a recording is clipped, and keeping a synthesis from it."""
 
 import numpy as np
 
 from voxtract.arrays import Floats
+from voxtract.dsp.frames import sliding_max
 
 _REACH = 0.02  # seconds each side
 _FLAT = 2e-4  # of the range: the top of a clipped wave varies by less
 _LEAST_RUN = 0.00015  # seconds; the crest of a wave that is not clipped is briefer
+_CEILING, _MOST_EXCESS = 0.999, 2.0
 
 
 def clipped_share(samples: Floats, rate: int, times: Floats) -> Floats:
@@ -18,3 +20,12 @@ def clipped_share(samples: Floats, rate: int, times: Floats) -> Floats:
     flat = flat[np.abs(samples[flat]) > 0.1 * (highest - lowest)]  # the silence under one-sided pulses is no clipping
     first, stop = (np.searchsorted(flat, (times + side) * rate) for side in (-_REACH, _REACH))
     return (stop - first) / (2 * _REACH * rate)
+
+
+def limited(samples: Floats, reach: int) -> Floats:
+    """With the level eased down, by up to 6 dB, within twice `reach` samples of each peak that would clip."""
+    if not np.abs(samples).max(initial=0) > _CEILING:
+        return samples
+    excess = sliding_max(np.clip(np.abs(samples) / _CEILING, 1, _MOST_EXCESS), reach)
+    window = np.hanning(2 * reach + 1)
+    return samples / np.convolve(np.pad(excess, reach, "edge"), window / window.sum(), "valid").astype(samples.dtype)

@@ -10,7 +10,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from voxtract.arrays import Floats
+from voxtract.dsp.clipping import limited
 from voxtract.errors import InputError, UsageError
+from voxtract.formats.audio_out import FLOATING
 from voxtract.formats.voice_models import read_voices, write_voices
 from voxtract.sound import MOST_CHANNELS, Sound, check_finite
 from voxtract.tract.linear import Linear
@@ -23,6 +25,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _DESCRIBED = ("length", "method", "preset", "name", "subtype")
+_LIMITER_REACH = 0.003  # seconds
 _SNRS = ("prediction_snr", "synthesis_snr")
 
 
@@ -148,9 +151,15 @@ class Played:
     def chunks(self, start: int, stop: int) -> Iterator[Floats]:
         for span in pieces_of(start, stop, self.rate):
             with np.errstate(over="ignore", invalid="ignore"):
-                voices = np.stack([render(voice, self.model.scheme, *span) for voice in self.model.voices], 1)
+                voices = np.stack([self._rendered(voice, *span) for voice in self.model.voices], 1)
             try:
                 check_finite(self.name, voices, self.rate, span[0])
             except InputError as error:
                 raise InputError(self.name, f"the model's values are out of range: {error.cause}") from error
             yield voices[:, self.model.channels]
+
+    def _rendered(self, voice: Voice, start: int, stop: int) -> Floats:
+        """A copy's peaks differ from the original's, and a few high ones must not cost the whole its level."""
+        reach = round(_LIMITER_REACH * self.rate)
+        samples = render(voice, self.model.scheme, start - 2 * reach, stop + 2 * reach)
+        return (samples if self.model.subtype in FLOATING else limited(samples, reach))[2 * reach : -2 * reach]
