@@ -8,7 +8,8 @@ from voxtract.dsp.frames import sliding_max
 _REACH = 0.02  # seconds each side
 _FLAT = 2e-4  # of the range: the top of a clipped wave varies by less
 _LEAST_RUN = 0.00015  # seconds; the crest of a wave that is not clipped is briefer
-_CEILING, _MOST_EXCESS = 0.999, 2.0
+HEADROOM = 0.999  # the highest sample that is written
+_MOST_EXCESS = 2.0
 
 
 def clipped_share(samples: Floats, rate: int, times: Floats) -> Floats:
@@ -24,8 +25,8 @@ def clipped_share(samples: Floats, rate: int, times: Floats) -> Floats:
 
 def limited(samples: Floats, reach: int) -> Floats:
     """With the level eased down, by up to 6 dB, within twice `reach` samples of each peak that would clip."""
-    if not np.abs(samples).max(initial=0) > _CEILING:
+    if not np.abs(samples).max(initial=0) > HEADROOM:
         return samples
-    excess = sliding_max(np.clip(np.abs(samples) / _CEILING, 1, _MOST_EXCESS), reach)
+    excess = sliding_max(np.clip(np.abs(samples) / HEADROOM, 1, _MOST_EXCESS), reach)
     window = np.hanning(2 * reach + 1)
     return samples / np.convolve(np.pad(excess, reach, "edge"), window / window.sum(), "valid").astype(samples.dtype)

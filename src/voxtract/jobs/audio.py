@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 
 from voxtract.arrays import Floats
+from voxtract.dsp.clipping import HEADROOM
 from voxtract.errors import OutputError
 from voxtract.formats.audio_out import FLOATING, sample_format, write_audio
 from voxtract.formats.textgrid import write_textgrid
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _IN_MEMORY = 1 << 25  # bytes of each channel; the rest waits on disk
-_HEADROOM = 0.999
 
 Share = Callable[[int, int], Floats | float]  # how new each of these samples is, from 0 to 1
 
@@ -96,7 +96,7 @@ class Spool:
         if max(samples.max(initial=0), -samples.min(initial=0)) > 1:
             size, share = np.abs(samples), share + np.zeros(len(samples))
             mendable = (size > 1) & (share > 0.5)
-            self._new_gain = float((1 - (1 - _HEADROOM / size[mendable]) / share[mendable]).min(initial=self._new_gain))
+            self._new_gain = float((1 - (1 - HEADROOM / size[mendable]) / share[mendable]).min(initial=self._new_gain))
             self._old_peak = float(size[~mendable].max(initial=self._old_peak))
         with _reporting():
             self._files[column].write(np.ascontiguousarray(samples, self._dtype).data)
@@ -122,7 +122,7 @@ class Spool:
         """Of what is new, and of the whole. A floating-point sound that was far over 1 is on a scale of its own."""
         own_scale = subtype in FLOATING and self._new_gain < 0.25
         new = 1.0 if own_scale else max(self._new_gain, 0.0)
-        whole = _HEADROOM / self._old_peak if self._old_peak > 1 and subtype not in FLOATING else 1.0
+        whole = HEADROOM / self._old_peak if self._old_peak > 1 and subtype not in FLOATING else 1.0
         if new * whole == 1:
             return (new, whole), ()
         what = "it was" if whole < 1 else "what was changed is"

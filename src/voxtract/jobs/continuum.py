@@ -14,6 +14,7 @@ from voxtract.corpus.blocks import blocks
 from voxtract.corpus.channels import layout
 from voxtract.corpus.finding import refuse_overwriting
 from voxtract.corpus.workers import Workers
+from voxtract.dsp.clipping import HEADROOM
 from voxtract.dsp.frames import frames
 from voxtract.dsp.grids import interpolate
 from voxtract.editing.changes import Changes
@@ -285,7 +286,7 @@ def _equally_loud(sounds: list[Audio], names: list[str]) -> list[Audio]:
         return float(np.sqrt(power[power >= power.max() / 1000].mean())) + 1e-30
 
     gains = loudness(sounds[0]) / np.array([loudness(each) for each in sounds])
-    gains /= max(max(gain * np.abs(each.samples).max() for gain, each in zip(gains, sounds, strict=True)) / 0.999, 1)
+    gains /= max(max(gain * np.abs(each.samples).max() for gain, each in zip(gains, sounds, strict=True)) / HEADROOM, 1)
     return [
         Audio(each.samples * gain, each.rate, name, each.subtype, each.labels)
         for each, gain, name in zip(sounds, gains, names, strict=True)
