@@ -21,7 +21,6 @@ _MOST_CROSSED = 0.25  # of the frames; in fewer, the moved formant just stops sh
 # Both are fitted on real vowels by benchmarks/formant_levels.py.
 _BANDWIDTH_KNEE = 1334.0  # Hz; a bandwidth is in proportion to its formant's frequency plus this
 TAKEN_BACK = 1.0  # the share, in dB, of the gain above a moved formant that real speech does not show
-_BURST_FADE, _LONGEST_BURST = 0.003, 0.025  # seconds
 
 
 class Resonances(NamedTuple):
@@ -81,14 +80,6 @@ def shifted(
         poles = np.c_[new[:, n], 0 * times], np.c_[new_bandwidth[:, n], 2 * shelf]
         out = resonate(antiresonate(out, rate, *zeros, hop), rate, *poles, hop)
     return _at_level_of(samples, out, round(hop))
-
-
-def clear_of_bursts(times: Floats, bursts: Floats, marks: Floats) -> Floats:
-    """0 from just before each burst until it has died away or the voice starts, and 1 a little further off."""
-    near = bursts[slice(*np.searchsorted(bursts, (times[0] - 0.1, times[-1] + 0.1)))]
-    voice = np.r_[marks, np.inf][np.searchsorted(marks, near + 2 * _BURST_FADE)]
-    ends = np.minimum(near + _LONGEST_BURST, voice - _BURST_FADE)
-    return 1 - Spans(np.c_[near - _BURST_FADE, ends]).weight(times, 0, _BURST_FADE)
 
 
 def _at_level_of(original: Floats, changed: Floats, hop: int) -> Floats:

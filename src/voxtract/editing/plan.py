@@ -11,6 +11,8 @@ from voxtract.arrays import Floats, padded
 from voxtract.dsp.conditioning import without_baseline
 from voxtract.dsp.stft import Stft
 from voxtract.editing import creak, envelope, formants, grains, tract
+from voxtract.editing.breathiness import change_voice
+from voxtract.editing.bursts import clear_of_bursts
 from voxtract.editing.easing import Easing
 from voxtract.editing.formants import Resonances
 from voxtract.editing.prosody import Closures, local_pitch, new_closures, old_closures, pitch_ratios, reprosodied
@@ -228,7 +230,7 @@ class Plan:
     def _with_formants(self, samples: Floats, first: int, found: Resonances, wanted: Resonances) -> Floats:
         seconds = np.arange(0, len(samples) / self.rate + 0.01, formants.CONTROL_STEP)
         sources = self.timing.backward(first / self.rate + seconds)
-        clear = formants.clear_of_bursts(sources, self.measured.bursts, self.measured.marks)
+        clear = clear_of_bursts(sources, self.measured.bursts, self.measured.marks)
         resonant = samples * np.interp(np.arange(len(samples)), seconds * self.rate, clear)
         weight = self.easing.formants(sources)
         moved = formants.shifted(resonant, self.rate, sources, weight, found, wanted, self.taken_back)
@@ -238,5 +240,5 @@ class Plan:
         times, spectra = (first + stft.centres(len(samples))) / self.rate, stft.spectra(samples)
         (f0, voiced), sources = local_pitch(self.closures, times), self.timing.backward(times)
         amount = value_at(self.changes.breathiness, sources) - creak.TENSION * value_at(self.changes.creak, sources)
-        envelope.change_voice(stft, spectra, f0, amount.clip(-1, 1) * self.easing.voice(sources) * voiced, first)
+        change_voice(stft, spectra, f0, amount.clip(-1, 1) * self.easing.voice(sources) * voiced, first)
         return stft.samples(spectra, len(samples))

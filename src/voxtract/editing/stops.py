@@ -6,14 +6,14 @@ import numpy as np
 
 from voxtract.arrays import Bools, Floats, Ints
 from voxtract.dsp.grids import runs
+from voxtract.editing.bursts import BEFORE_BURST, find_bursts
 from voxtract.editing.spans import Spans
-from voxtract.editing.timing import TimeMap, find_bursts
+from voxtract.editing.timing import TimeMap
 from voxtract.network.features import STEP
 from voxtract.network.weights import Weights
 from voxtract.phones.ipa import MANNERS
 from voxtract.source.stops import find_stops
 
-BEFORE_BURST = 0.004  # seconds that belong to a burst, since it is marked where it is already under way
 _VOWEL = 6  # frames after the onset of voice, nearly all of which are sonorant; fewer are only a voiced release
 _BURST = 3  # frames; so short a hiss after silence is no fricative
 _CERTAIN = 0.85  # of a stop with neither a label nor an abrupt burst; the onset of an /h/ can pass for a doubtful one

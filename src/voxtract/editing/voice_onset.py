@@ -10,7 +10,8 @@ import numpy as np
 from voxtract.arrays import Floats, padded
 from voxtract.dsp.bands import power_of, smoothed
 from voxtract.dsp.stft import Stft
-from voxtract.editing.stops import BEFORE_BURST, Stops, opening
+from voxtract.editing.bursts import BEFORE_BURST
+from voxtract.editing.stops import Stops, opening
 from voxtract.vocoder.excitation import noise
 
 # In seconds.

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from voxtract.arrays import Floats
+from voxtract.editing.bursts import sparing
 from voxtract.editing.spans import Spans
 from voxtract.editing.stops import Stops, with_lags, with_vot
-from voxtract.editing.timing import TimeMap, sparing, stretched
+from voxtract.editing.timing import TimeMap, stretched
 from voxtract.morphing.profile import TRACKS, Profile
 from voxtract.morphing.trajectory import Trajectory, from_scale
 from voxtract.options.changes import FORMANT_LIMITS, Changes

@@ -9,11 +9,12 @@ import numpy as np
 
 from voxtract.arrays import Floats, singles
 from voxtract.audio.files import AudioFile
+from voxtract.editing.bursts import find_bursts, sparing
 from voxtract.editing.formants import Resonances
 from voxtract.editing.plan import ChannelMeasures, Plan
 from voxtract.editing.spans import Spans, value_at
 from voxtract.editing.stops import Stops, with_vot
-from voxtract.editing.timing import TimeMap, find_bursts, sparing, stretched
+from voxtract.editing.timing import TimeMap, stretched
 from voxtract.engine.analysis import Analysis
 from voxtract.engine.annotation import Annotation
 from voxtract.engine.blocks import Block, blocks
