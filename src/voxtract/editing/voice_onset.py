@@ -130,7 +130,12 @@ def _release(own: Floats, borrowed: Floats | None, vowel: Floats, length: int, r
     dying = np.exp(-np.maximum(places - len(own), 0) / (_DYING * rate))
     hiss = _noise_like(_without_voice(own[round(BEFORE_BURST * rate) :], rate), length, rate)[::-1]
     share = before(len(own))
-    return np.sqrt(share) * head + np.sqrt(1 - share) * (dying * hiss + np.sqrt(1 - dying**2) * breath)
+    # The breath starts at the release. After a faint burst, a later start would be heard as the release.
+    return (
+        np.sqrt(share) * head
+        + np.sqrt(1 - share) * dying * hiss
+        + (1 - before(BEFORE_BURST * rate + fade / 2)) * breath
+    )
 
 
 def _room_noise(closure: Floats, seconds: float, rate: int) -> Floats:
