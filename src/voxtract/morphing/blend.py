@@ -21,6 +21,7 @@ _QUANTILES = np.linspace(0.1, 0.9, 5)  # of a noise's amplitude spectrum, which 
 _TILT_TERMS, _TILT_BAND = 3, (1, 5000.0)  # of a polynomial in log frequency, from this harmonic to these Hz
 _FLOOR = 1e-10  # of the greatest power
 _MOMENT, _ECHO = 0.002, 4.0  # seconds; a ratio of powers
+_LOW_BAND = 6e-5  # seconds of smoothing, which pass up to about 2 kHz
 _MARGIN = 2  # hops
 
 
@@ -66,8 +67,12 @@ def blend(own: Side, other: Side, rate: int, share: Floats, parts: Collection[st
 
 def _without_echo(made: Floats, first: Floats, second: Floats, rate: int) -> Floats:
     """A frame spreads a burst over its whole length. No moment may be much louder than it is in either sound."""
-    own, *others = (gaussian(np.square(each, dtype=float), _MOMENT * rate) + 1e-30 for each in (made, first, second))
-    return made * np.sqrt(np.minimum(_ECHO * np.maximum(*others) / own, 1))
+    sounds, out = (made, first, second), np.zeros(len(made))
+    lows = [gaussian(each, _LOW_BAND * rate) for each in sounds]
+    for band in (lows, [each - low for each, low in zip(sounds, lows, strict=True)]):  # a voice bar would hide an echo
+        own, *others = (gaussian(np.square(each), _MOMENT * rate) + 1e-30 for each in band)
+        out += band[0] * np.sqrt(np.minimum(_ECHO * np.maximum(*others) / own, 1))
+    return out
 
 
 def _stepped_envelope(
@@ -83,9 +88,10 @@ def _stepped_envelope(
     rows = np.flatnonzero((hiss * share * (1 - share))[:, 0] > 1e-3)
     if len(rows):
         first, second = _brought_together(first, second, frequency, rows, share[:, 0])
-    shape = _between(first, second, share)
-    level = _between(levels[0], levels[1], share * (1 if "intensity" in parts else hiss))
-    return shape * (level / shape.sum(1, keepdims=True))
+    if "intensity" not in parts:
+        levels[1] = levels[0] * (levels[1] / levels[0]) ** hiss
+    # Each frequency is stepped by itself, with its level. A level of the whole may be that of a mere rumble.
+    return _between(first * levels[0], second * levels[1], share)
 
 
 def _between(first: Floats, second: Floats, share: Floats) -> Floats:
