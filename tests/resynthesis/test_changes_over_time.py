@@ -110,3 +110,44 @@ def test_creak_has_slow_irregular_and_double_pulses(vowel):
     assert np.exp(modal).mean() / np.exp(full).mean() == pytest.approx(0.6, abs=0.04)
     assert abs(np.median(strengths[::2]) - np.median(strengths[1::2])) > 0.4
     assert np.median(voxtract.features(voxtract.edit(vowel, creak=1), start=0.4, end=1.2).creak) > 0.5
+
+
+@pytest.mark.parametrize("contour", ["0:120,900:150", "12.1:120,12.5:150"])
+def test_a_contour_in_milliseconds_or_of_another_recording_is_refused(vowel, contour):
+    for make in (voxtract.edit, voxtract.continuum):
+        with pytest.raises(voxtract.InputError, match="in seconds from the start"):
+            make(vowel, pitch=contour)
+
+
+def test_a_change_of_pitch_where_there_is_no_voice_says_so(vowel):
+    with pytest.warns(voxtract.VoxtractWarning, match="no voice was found"):
+        voxtract.edit(vowel, end=0.2, pitch_scale=1.5)
+
+
+def test_a_continuum_steps_toward_a_contour_of_intensity(vowel):
+    made = voxtract.continuum(vowel, intensity="0.4:0,1.2:-12", steps=3)
+    gains = [
+        [level(each, t - 0.02, t + 0.02) - level(vowel, t - 0.02, t + 0.02) for t in (0.6, 1)] for each in made.sounds
+    ]
+    np.testing.assert_allclose(gains, ((0, 0), (-1.5, -4.5), (-3, -9)), atol=0.1)
+    assert not made.table["missed"].any()
+
+
+def test_the_level_of_a_step_eases_in(vowel):
+    made = voxtract.continuum(vowel, intensity=-12, start=0.6, end=1, steps=2)
+    gain = 20 * np.log10(np.abs(made.sounds[1].samples / vowel.samples))
+    np.testing.assert_allclose(gain[[9590, 10000, 10400, 12800]], (0, -6, -12, -12), atol=0.05)
+    assert made.table.filter(step=2, measure="intensity").select("target", "missed").row(0) == (-12, False)
+
+
+def test_a_continuum_steps_toward_one_bandwidth(vowel):
+    edges = formants(vowel)[1] + np.array((-500, -400, -65, 65))
+    sounds = (*voxtract.continuum(vowel, b2=300, steps=3).sounds, voxtract.edit(vowel, b2=300))
+    start, middle, end, edited = (np.diff(band_levels(each.samples, 16000, edges)[::2])[0] for each in sounds)
+    assert end == pytest.approx(edited, abs=0.1) and middle == pytest.approx((start + end) / 2, abs=1)
+    assert end < start - 5
+
+
+def test_a_point_at_which_two_formants_would_cross_is_refused(vowel):
+    with pytest.raises(voxtract.InputError, match="F2 would lie above F3 there"):
+        voxtract.continuum(vowel, f3=1400, at=0.8)

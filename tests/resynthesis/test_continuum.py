@@ -149,7 +149,7 @@ def test_a_miss_is_warned_of():
         {"creak": 1, "at": 0.3},
         {"f1": 500, "at": "middle"},
         {"f1": 500, "over": 0.1},
-        {"intensity": "0:0,1:5"},
+        {"intensity": "0:0,1:50"},
     ],
 )
 def test_a_wrong_call_is_refused(options):

@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 import soundfile
+from scipy import signal
 
 import voxtract
 from benchmarks.stimuli import a_weighted, band_levels, centre_of_gravity, cepstral_distance, harmonicity, vot_by_energy
@@ -127,3 +128,21 @@ def test_real_words_and_speakers():
     _, middle, last = voxtract.continuum(man, woman, vary="all", steps=3).sounds
     assert cepstral_distance(last, woman) < 0.3 * cepstral_distance(man, woman)
     assert harmonicity(middle) > (harmonicity(man) + harmonicity(woman)) / 2 - 2
+
+
+@needs_recordings
+def test_the_bursts_of_two_final_stops_become_one_and_a_breath_stays_between_its_ends():
+    steps = voxtract.continuum(
+        *(DATA / "vowels" / f"m07{each}.flac" for each in ("uw", "iy")), vary="all", steps=3
+    ).sounds
+    hiss = signal.sosfilt(signal.butter(6, 2000, "high", fs=16000, output="sos"), steps[1].samples)
+    power = np.square(hiss[6400:7360]).reshape(-1, 16).mean(1)  # each millisecond from 0.4 s
+    # The bursts are at 0.391 and 0.461 s.
+    assert power[23:36].sum() > 0.8 * power.sum() and power[:20].sum() < 0.01 * power.sum()
+    start, middle, end = (band_levels(each.cut(0.03, 0.08).samples, 16000, np.array((4000, 7000)))[0] for each in steps)
+    assert min(start, end) - 2 < middle < max(start, end) + 2
+
+
+def test_a_silent_recording_is_refused():
+    with pytest.raises(voxtract.InputError, match="it is silent"):
+        voxtract.continuum(held(MAN, "ɑ"), voxtract.Sound(np.zeros(8000), 16000), vary="all")

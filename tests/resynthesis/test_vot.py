@@ -72,3 +72,11 @@ def test_a_contour_gives_each_stop_its_own_vot():
     assert [vot_by_energy(each) for each in (made.cut(0, 0.5), made.cut(0.65))] == pytest.approx(
         (0.03, 0.08), abs=0.003
     )
+
+
+@pytest.mark.parametrize("vot", [-0.08, 0.1])
+def test_a_duration_includes_the_new_vot(vot):
+    made = voxtract.edit(syllable(), vot=vot, duration=0.7)
+    assert made.duration == pytest.approx(0.7, abs=3e-4) and vot_by_energy(made) == pytest.approx(vot, abs=0.004)
+    steps = voxtract.continuum(syllable(), vot=vot, duration=0.7, steps=3).sounds
+    np.testing.assert_allclose([each.duration for each in steps], (0.56, 0.63, 0.7), atol=3e-4)

@@ -65,10 +65,14 @@ class ContinuumKeywords(HintKeywords, total=False):
     duration: float | None
     vot: Target
     tract_scale: Target
+    b1: Target
+    b2: Target
+    b3: Target
+    b4: Target
     bandwidth_scale: Target
     breathiness: Target
     creak: Target
-    intensity: float | None
+    intensity: Target
     at: float | str | None
     over: float | None
     ramp: float | None

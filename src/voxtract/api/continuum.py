@@ -85,8 +85,9 @@ def continuum(
             "pitch", "duration", "vot", "tract", "envelope", "frication", "voice" and "intensity".
         f1, f2, f3, f4, pitch: Without `second`: the mean in Hz at the last step, or a contour or shape for it.
         at, over: Reach those Hz at one point: a time, "onset" or "offset". The change dies away `over` these seconds.
-        final_rise, final_duration, duration, vot, tract_scale, bandwidth_scale, breathiness, creak, intensity:
+        final_rise, final_duration, duration, vot, tract_scale, breathiness, creak, intensity:
             Without `second`: as for `voxtract.edit`, at the last step.
+        b1, b2, b3, b4, bandwidth_scale: Likewise.
         start, end, select, ramp: The part of `first` that changes, as for `voxtract.edit`.
         tract_length, near: Hints for the tracks of `first`. The tract's length holds for `second` too.
 
@@ -95,7 +96,7 @@ def continuum(
     """
     own, editing, selection = by_name(options, ContinuumOptions, EditOptions, Selection)
     if (second is None) != bool(own.targets) or (second is None and own.vary):
-        raise UsageError("give either a second recording and what to vary, or targets such as f1 and f2")
+        raise UsageError("give either a second recording and what to vary, or targets such as --f2 1800 or --vot 0.06")
     own = replace(own, **{name: target_of(name, value) for name, value in own.targets.items() if name in CONTOURED})
     if second is not None and not own.vary:
         own = replace(own, vary=("formants",))

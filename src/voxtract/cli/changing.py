@@ -46,9 +46,11 @@ ramp = number(
 vot = contoured("--vot", "SECONDS", "The voice onset time of each stop; negative for prevoicing.")
 tract_scale = contoured("--tract-scale", "X", "A factor on the tract's length; over 1 lowers all formants.")
 qualities = together(
+    *(contoured(f"--b{n}", "HZ", f"F{n}'s bandwidth.") for n in range(1, 5)),
     contoured("--bandwidth-scale", "X", "A factor on B1 to B4."),
     contoured("--breathiness", "X", "From -1, tense, to 1, breathy."),
     contoured("--creak", "X", "From 0 to 1: slow, irregular and double pulses."),
+    contoured("--intensity", "DB", "Decibels to add."),
 )
 changes = together(
     pitch,
@@ -68,9 +70,7 @@ changes = together(
         )
         for n in range(1, 5)
     ),
-    *(contoured(f"--b{n}", "HZ", f"F{n}'s bandwidth.") for n in range(1, 5)),
     qualities,
-    contoured("--intensity", "DB", "Decibels to add."),
     ramp,
 )
 audio_output = arguments.output("A .wav, .flac or .aiff file, or a folder.", required=True)
@@ -161,7 +161,6 @@ def edit(inputs: list[Path], output: Path, running: Running, **options: Any) -> 
 @vot
 @tract_scale
 @qualities
-@number("--intensity", "DB", "Decibels to add.")
 @ramp
 @arguments.select
 @arguments.labels

@@ -120,6 +120,11 @@ class Plan:
 
         return replace(self, mover=mover, restores=scheme.overlapped)
 
+    @property
+    def has_voice(self) -> bool:
+        """In the part that is to change."""
+        return bool((self.spans.distance(self.measured.marks) == 0).any())
+
     @cached_property
     def _moves(self) -> bool:
         """Whether the cycles are laid out anew. For a new VOT alone, the vowels are only shifted."""

@@ -7,6 +7,10 @@ from typing import Any
 import numpy as np
 
 from voxtract.arrays import Floats, Ints
+from voxtract.errors import RefusalError
+from voxtract.options.changes import CONTOURED, Changes
+
+_FAR_TOO_LONG = 50  # times the recording
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,3 +61,15 @@ def turning_points(target: Any) -> Floats:
     if target is None or isinstance(target, Real):
         return np.zeros(0)
     return np.linspace(target[0][:-1], target[0][1:], 9)[:, np.diff(target[1]) != 0].ravel()
+
+
+def check_contours(changes: Changes, duration: float) -> None:
+    """One in milliseconds, or on the time axis of another recording, would pass for a level value."""
+    for name, quantity in CONTOURED.items():
+        if isinstance(contour := getattr(changes, name), tuple) and np.ptp(contour[1]):
+            first, last = contour[0][[0, -1]]
+            if first > duration or last > _FAR_TOO_LONG * duration:
+                raise RefusalError(
+                    f"it ends at {duration:g} s, but the contour of {quantity.words} runs from {first:g} to {last:g}: "
+                    "give its times in seconds from the start of the recording"
+                )

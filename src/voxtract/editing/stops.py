@@ -1,14 +1,14 @@
 """The stops whose voice onset time can be changed, and the time map that makes room for a new one."""
 
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from voxtract.arrays import Bools, Floats, Ints
 from voxtract.dsp.grids import runs
-from voxtract.editing.bursts import BEFORE_BURST, find_bursts
+from voxtract.editing.bursts import BEFORE_BURST, find_bursts, sparing
 from voxtract.editing.spans import Spans
-from voxtract.editing.timing import TimeMap
+from voxtract.editing.timing import TimeMap, lasting, stretched
 from voxtract.network.features import STEP
 from voxtract.network.weights import Weights
 from voxtract.phones.ipa import MANNERS
@@ -74,6 +74,25 @@ class Stops(NamedTuple):
 def opening(old_lag: Floats, new_lag: Floats | float) -> Floats:
     """The seconds before a vowel's marked onset that stay with the vowel."""
     return np.minimum(np.minimum(old_lag, new_lag) / 2, _OPENING)
+
+
+def stretched_with_vot(
+    spans: Spans,
+    length: int,
+    rate: int,
+    scale: Any,
+    duration: Floats | float | None,
+    bursts: Floats,
+    stops: Stops,
+    vot: Floats,
+) -> TimeMap:
+    """As `stretched`, with the bursts spared. A `duration` is that of the result, with the new VOT in it."""
+
+    def timing_for(seconds: Floats | None) -> TimeMap:
+        even = stretched(spans.edges, length, rate, scale, seconds)
+        return with_vot(sparing(even, bursts, spans.edges.ravel()), stops, vot, rate)
+
+    return timing_for(None) if duration is None else lasting(spans.edges, duration, timing_for)
 
 
 def with_vot(timing: TimeMap, stops: Stops, vot: Floats, rate: int) -> TimeMap:

@@ -1,5 +1,6 @@
 """Which time of the original each time of the result comes from."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -11,6 +12,7 @@ from voxtract.errors import RefusalError
 from voxtract.options.changes import DURATION_SCALES
 from voxtract.phones.tiers import Labels
 
+_MOST_TRIES, _NEAR_ENOUGH = 50, 2e-4  # seconds
 _FAR = 1e4  # seconds beyond the ends, over which time runs unchanged
 
 
@@ -68,7 +70,7 @@ class TimeMap:
         return replace(labels, tiers=tuple(tiers), end=end)
 
 
-def stretched(spans: Floats, length: int, rate: int, scale: Any, duration: float | None) -> TimeMap:
+def stretched(spans: Floats, length: int, rate: int, scale: Any, duration: Floats | float | None) -> TimeMap:
     """Each of the (start, end) `spans` by `scale`, or to `duration`. What lies between moves by whole samples."""
     if len(points := turning_points(scale)):
         knots = np.union1d(spans, points)
@@ -79,9 +81,19 @@ def stretched(spans: Floats, length: int, rate: int, scale: Any, duration: float
     factors = new[old > 0] / old[old > 0]
     if len(wrong := factors[(factors < DURATION_SCALES[0] - 1e-3) | (factors > DURATION_SCALES[1] + 1e-3)]):
         limits = "from {:g} to {:g}".format(*DURATION_SCALES)
-        raise RefusalError(
-            f"a duration of {duration:g} s would scale time by {wrong[0]:.2f}, and the factor must be {limits}"
-        )
+        raise RefusalError(f"that duration would scale time by {wrong[0]:.2f}, and the factor must be {limits}")
     added = np.round(np.concatenate([[0], np.cumsum(new - old)]))
     moved = edges + np.stack([added[:-1], added[1:]], 1)
     return TimeMap.through(np.r_[0, edges.ravel(), length] / rate, np.r_[0, moved.ravel(), length + added[-1]] / rate)
+
+
+def lasting(spans: Floats, duration: Floats | float, timing_for: Callable[[Floats], TimeMap]) -> TimeMap:
+    """The map in which each span has its `duration`, if `timing_for` some durations adds time of its own to them."""
+    asked = duration + np.zeros(len(spans))
+    for _ in range(_MOST_TRIES):
+        timing = timing_for(asked)
+        excess = np.diff(timing.forward(spans))[:, 0] - duration
+        if np.abs(excess).max() < _NEAR_ENOUGH:
+            return timing
+        asked = asked - excess
+    raise RefusalError("that duration cannot be had together with that VOT, which takes up the time")

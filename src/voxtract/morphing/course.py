@@ -9,12 +9,13 @@ import numpy as np
 
 from voxtract.arrays import Floats
 from voxtract.editing.bursts import sparing
-from voxtract.editing.spans import Spans
-from voxtract.editing.stops import Stops, with_lags, with_vot
+from voxtract.editing.spans import Spans, value_at
+from voxtract.editing.stops import Stops, stretched_with_vot, with_lags, with_vot
 from voxtract.editing.timing import TimeMap, stretched
 from voxtract.morphing.profile import TRACKS, Profile
 from voxtract.morphing.trajectory import Trajectory, from_scale
-from voxtract.options.changes import FORMANT_LIMITS, Changes
+from voxtract.network.features import STEP
+from voxtract.options.changes import BANDWIDTHS, FORMANT_LIMITS, Changes
 
 _STILL = 1e-3  # Bark or semitones
 _BAND = 0.46  # of the rate
@@ -29,9 +30,10 @@ class Course:
     ramp: float | None
     bursts: Floats
     stops: Stops
+    bandwidths: Floats  # (frames, 4), of the first recording
     trajectory: Trajectory
     end_timing: TimeMap | None = None  # where each moment has gone at the last step
-    end_scale: float = 1.0  # or else a factor on the duration
+    end_duration: float | None = None  # or else how long each span is then
     end_vot: Floats | None = None  # for each stop
     others: Mapping[str, Any] = field(default_factory=dict)  # further changes, as they are at the last step
 
@@ -39,30 +41,38 @@ class Course:
         return None if self.end_vot is None else self.stops.vot + share * (self.end_vot - self.stops.vot)
 
     def timing(self, share: float) -> TimeMap:
-        rate, fixed, vot = self.start.rate, self.spans.edges.ravel(), self.vot(share)
+        rate, length, edges, vot = self.start.rate, len(self.start.samples), self.spans.edges, self.vot(share)
         if self.end_timing is None:
-            even = stretched(self.spans.edges, len(self.start.samples), rate, 1 + share * (self.end_scale - 1), None)
-        else:
-            fixed = np.union1d(self.end_timing.source[1:-1], np.round(fixed * rate) / rate)
-            inside, lengths = self.spans.distance((fixed[1:] + fixed[:-1]) / 2) == 0, np.diff(fixed)
-            lengths += share * inside * (np.diff(self.end_timing.forward(fixed)) - lengths)
-            even = TimeMap.through(fixed, np.round(np.r_[0, np.cumsum(lengths)] * rate) / rate)
-        timing = sparing(even, self.bursts, fixed)
+            own = np.diff(edges)[:, 0]
+            seconds = None if self.end_duration is None else own + share * (self.end_duration - own)
+            if vot is not None:
+                return stretched_with_vot(self.spans, length, rate, None, seconds, self.bursts, self.stops, vot)
+            return sparing(stretched(edges, length, rate, None, seconds), self.bursts, edges.ravel())
+        fixed = np.union1d(self.end_timing.source[1:-1], np.round(edges * rate) / rate)
+        inside, lengths = self.spans.distance((fixed[1:] + fixed[:-1]) / 2) == 0, np.diff(fixed)
+        lengths += share * inside * (np.diff(self.end_timing.forward(fixed)) - lengths)
+        even = TimeMap.through(fixed, np.round(np.r_[0, np.cumsum(lengths)] * rate) / rate)
+        timing, lags = sparing(even, self.bursts, fixed), self.stops.vowel_onset - self.stops.burst
         if vot is not None:
             return with_vot(timing, self.stops, vot, rate)
-        return (
-            timing
-            if timing.unchanged
-            else with_lags(timing, self.stops, self.stops.vowel_onset - self.stops.burst, rate)
-        )
+        return timing if timing.unchanged else with_lags(timing, self.stops, lags, rate)
 
     def changes(self, share: float, correction: Floats | float = 0) -> Changes:
         """All but the timing."""
         wanted, unaided = self.trajectory.wanted(share, correction), self.trajectory.unaided(share)
-        asked = {name: _part_of(name, value, share) for name, value in self.others.items()}
+        asked = {name: self._part_of(name, value, share) for name, value in self.others.items()}
         if (vot := self.vot(share)) is not None:
             asked["vot"] = self.stops.burst, vot
         return Changes(**asked, **track_changes(self.start, unaided, wanted - unaided), ramp=self.ramp)
+
+    def _part_of(self, name: str, value: Any, share: float) -> Any:
+        """A number or a contour, `share` of the way from no change. Factors and bandwidths move by equal ratios."""
+        if name in BANDWIDTHS:
+            times, own = np.arange(len(self.bandwidths)) * STEP, self.bandwidths[:, BANDWIDTHS.index(name)]
+            return times, own * (value_at(value, times) / own) ** share
+        if not isinstance(value, Real):
+            return value[0], _part_of_number(name, value[1], share)
+        return _part_of_number(name, float(value), share)
 
 
 def track_changes(profile: Profile, tracks: Floats, distance: Floats) -> dict[str, Any]:
@@ -77,12 +87,6 @@ def track_changes(profile: Profile, tracks: Floats, distance: Floats) -> dict[st
         name, values = ("pitch_semitones", distance) if TRACKS[n] == "pitch" else (TRACKS[n], hertz)
         changes[name] = profile.times[known], values[known, n]
     return changes
-
-
-def _part_of(name: str, value: Any, share: float) -> Any:
-    if not isinstance(value, Real):
-        return value[0], _part_of_number(name, value[1], share)
-    return _part_of_number(name, float(value), share)
 
 
 def _part_of_number(name: str, value: Any, share: float) -> Any:

@@ -92,7 +92,7 @@ class Trajectory:
         times, own, comparable = start.times, to_scale(start.hertz), start.measured & settled
         stepped = np.array([getattr(goal, name) is not None for name in TRACKS])
         stepped[-1] |= goal.final_rise is not None
-        distance, reach = np.zeros(own.shape), np.ones(own.shape)
+        distance, reach, points = np.zeros(own.shape), np.ones(own.shape), list[int]()
         for n in np.flatnonzero(stepped).tolist():
             rows: Ints = np.flatnonzero(comparable[:, n])
             if not len(rows):
@@ -100,6 +100,7 @@ class Trajectory:
             if isinstance(target := getattr(goal, TRACKS[n]), Real):
                 if options.at is not None:
                     rows = _nearest(rows, options.at, start.duration, TRACKS[n])
+                    points += rows.tolist() * (TRACKS[n] != "pitch")
                     reach[:, n] = np.maximum(1 - np.abs(times - times[rows]) / (options.over or OVER), 0)
                 distance[:, n] = reach[:, n] * (_scaled(float(target), n) - own[rows, n].mean())
             elif TRACKS[n] != "pitch":
@@ -117,9 +118,11 @@ class Trajectory:
                 if target is None:
                     reach[:, n] = np.abs(distance[:, n]) / (np.abs(distance[comparable[:, n], n]).max() + 1e-9)
         tract, lowering = value_at(goal.tract_scale, times, 1), creak.LOWERING ** value_at(goal.creak, times)
-        return cls(
-            start.hertz, stepped, distance, np.column_stack([1 / tract] * 4 + [lowering]), comparable, reach.clip(0, 1)
-        )
+        side_effect = np.column_stack([1 / tract] * 4 + [lowering])
+        made = cls(start.hertz, stepped, distance, side_effect, comparable, reach.clip(0, 1))
+        # An edit lets a formant give way over so few frames, and the point would be missed.
+        _refuse_crossing(from_scale(made.wanted(1))[points, :4])
+        return made
 
     @property
     def judged(self) -> Bools:
@@ -153,6 +156,14 @@ def from_scale(values: Floats) -> Floats:
 
 def _scaled(hertz: Floats | float, track: int) -> Floats:
     return to_scale(np.multiply.outer(hertz, np.ones(len(TRACKS))))[..., track]
+
+
+def _refuse_crossing(hertz: Floats) -> None:
+    for row, n in np.argwhere(np.diff(hertz) <= 0):
+        lower, upper = hertz[row, n : n + 2]
+        raise RefusalError(
+            f"F{n + 1} would lie above F{n + 2} there, {lower:.0f} Hz against {upper:.0f} Hz: give both a target"
+        )
 
 
 def _nearest(rows: Ints, at: float | str, duration: float, name: str) -> Ints:

@@ -10,6 +10,7 @@ from voxtract.errors import UsageError
 
 PITCH_SHAPES = ("flat", "rising", "falling", "rise-fall", "fall-rise")
 PITCH_LIMITS, FORMANT_LIMITS, DURATION_SCALES = (25.0, 1500.0), (100.0, 8000.0), (0.25, 8.0)
+BANDWIDTHS = ("b1", "b2", "b3", "b4")
 RAMP = 0.05  # seconds, or a quarter of a stretch that is too short for that
 FINAL_DURATION = 0.25  # seconds of voice
 
@@ -33,7 +34,7 @@ CONTOURED = {
     **{f"f{n}": Quantity(f"F{n}", *FORMANT_LIMITS, " Hz") for n in range(1, 5)},
     **{f"f{n}_scale": Quantity(f"the scale of F{n}", 0.3, 3) for n in range(1, 5)},
     **{f"f{n}_shift": Quantity(f"the shift of F{n}", -3000, 3000, " Hz") for n in range(1, 5)},
-    **{f"b{n}": Quantity(f"B{n}", 20, 2000, " Hz") for n in range(1, 5)},
+    **{name: Quantity(name.upper(), 20, 2000, " Hz") for name in BANDWIDTHS},
     "bandwidth_scale": Quantity("the bandwidth scale", 0.25, 8),
     "breathiness": Quantity("breathiness", -1, 1),
     "creak": Quantity("creak", 0, 1),
@@ -122,6 +123,10 @@ class Changes:
     @property
     def of_pitch(self) -> bool:
         return bool(self.asked & OF_CLOSURES)
+
+    @property
+    def of_voice(self) -> bool:
+        return self.of_pitch or "breathiness" in self.asked
 
     @property
     def of_formants(self) -> bool:

@@ -7,7 +7,7 @@ from typing import Any
 
 from voxtract.checks import check_choice, check_range
 from voxtract.errors import UsageError
-from voxtract.options.changes import CONTOURED, Changes
+from voxtract.options.changes import Changes
 from voxtract.options.measuring import FormantOptions
 from voxtract.options.selection import listed, selected
 
@@ -69,10 +69,14 @@ class ContinuumOptions:
     duration: float | None = None
     vot: Any = None
     tract_scale: Any = None
+    b1: Any = None
+    b2: Any = None
+    b3: Any = None
+    b4: Any = None
     bandwidth_scale: Any = None
     breathiness: Any = None
     creak: Any = None
-    intensity: float | None = None
+    intensity: Any = None
     at: float | str | None = None  # where the formants and the pitch are to reach their numbers
     over: float | None = None
     ramp: float | None = None
@@ -83,7 +87,6 @@ class ContinuumOptions:
             check_choice("vary", name, ("all", "formants", *DIMENSIONS))
         given += ["f1", "f2", "f3"] * ("formants" in given)
         object.__setattr__(self, "vary", tuple(name for name in ("all", *DIMENSIONS) if name in given))
-        check_range("the change of intensity", self.intensity, *CONTOURED["intensity"][1:3], " dB")
         _ = self.goal  # which checks the targets
         if self.at not in POINTS and not (self.at is None or (isinstance(self.at, Real) and float(self.at) >= 0)):
             raise UsageError(f"at must be a time in seconds, {' or '.join(POINTS)}, not {self.at!r}")

@@ -1,7 +1,8 @@
 """The steps of a continuum: each is an edit of the first recording, which a morph blends with one of the second."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import soxr
@@ -13,9 +14,9 @@ from voxtract.dsp.stft import Stft
 from voxtract.editing.formants import TAKEN_BACK
 from voxtract.editing.plan import Plan
 from voxtract.editing.prosody import Closures, local_pitch
-from voxtract.editing.spans import Spans, value_at
+from voxtract.editing.spans import Spans, check_contours, value_at
 from voxtract.editing.stops import Stops
-from voxtract.editing.timing import TimeMap, stretched
+from voxtract.editing.timing import TimeMap
 from voxtract.engine.channels import speech_channels
 from voxtract.engine.finding import Source
 from voxtract.engine.job import opened
@@ -31,7 +32,7 @@ from voxtract.morphing.profile import TRACKS, Profile, brightness
 from voxtract.morphing.second import Second, aspirations, following
 from voxtract.morphing.trajectory import Comparison, Trajectory, from_scale, to_scale
 from voxtract.network.features import STEP
-from voxtract.options.changes import Changes
+from voxtract.options.changes import BANDWIDTHS, Changes
 from voxtract.options.measuring import FormantOptions
 from voxtract.options.selection import Selection
 from voxtract.options.sounds import BLENDED, DIMENSIONS, ContinuumOptions, EditOptions
@@ -44,7 +45,7 @@ from voxtract.sound import Recording, Sound
 
 LONGEST = 30  # seconds
 _MOST_CORRECTION = np.array((0.5, 0.5, 0.5, 0.5, 1.0))  # Bark, and semitones
-_OTHERS = ("tract_scale", "bandwidth_scale", "breathiness", "creak")
+_OTHERS = ("tract_scale", *BANDWIDTHS, "bandwidth_scale", "breathiness", "creak")
 
 
 class ContinuumPlan:
@@ -74,29 +75,30 @@ class ContinuumPlan:
             self.course = self._toward_recording(start, settled, self.second)
             levels = next(each for each in self.differences if each.measure == "intensity")
             self._apart = levels.second - levels.first
-            self.gain = self._apart * ("intensity" in self.stepped)  # in dB, at the last step
+            self.gain: Any = self._apart * ("intensity" in self.stepped)  # dB at the last step, or a contour of them
         else:
             self.stepped = {"pitch" if name == "final_rise" else name for name in options.targets}
             self.course, self.gain = self._toward_targets(start, settled, options), options.intensity or 0
+        self.course.timing(1)  # refuses a duration that is out of reach before any step is made
         self._blended = self.stepped & set(BLENDED) if self.second else set()
         measured = {n: each._replace(stops=self.course.stops) for n, each in prepared.measured.items()}
         self._prepared = prepared._replace(measured=measured, columns=[channel] if self._blended else prepared.columns)
         self._taken_back = self._fitted_level()
 
     def render(self) -> list[Rendered]:
-        steps, rate = [self._step(share) for share in self.shares], self.course.start.rate
-        sounds = [step.samples.reshape(len(step.samples), -1) for step in steps]
-        weights = [self._changed_part(share, len(each)) for share, each in zip(self.shares, sounds, strict=True)]
-        wanted = loudness(sounds[0], rate, weights[0]) * 10 ** (self.shares * self.gain / 20)
-        sounds = [
-            at_loudness(each, rate, weight, level) for each, weight, level in zip(sounds, weights, wanted, strict=True)
-        ]
+        steps = [self._step(share) for share in self.shares]
+        sounds = list(self._levelled([step.samples.reshape(len(step.samples), -1) for step in steps]))
         excess = max(*(float(np.abs(each).max()) / HEADROOM for each in sounds), 1)  # all are scaled down alike
         names = step_names(self._prepared.recording.name, len(steps))
         return [
             step._replace(samples=sound.reshape(step.samples.shape) / excess, name=name)
             for step, sound, name in zip(steps, sounds, names, strict=True)
         ]
+
+    @property
+    def settled(self) -> Spans:
+        """Where the level changes in full."""
+        return Spans(self._easing.intensity.knots[:, 1:3])
 
     def profile(self, step: Recording) -> Profile:
         return profile_of(analysis_of(step, min(self._channel, step.channels), self.editor), self._tracker)
@@ -121,7 +123,7 @@ class ContinuumPlan:
         whole = Spans(np.array([[0, sound.duration]]))
         measures = plain.measure(sound, {1: None}, whole, None, self._workers, for_any_change=True)[0][1]
         profile = profile_of(analysis_of(sound, 1, editor), self._tracker)
-        alignment = align(start, profile, self._prepared.measured[self._channel].stops, measures.stops)
+        alignment = align(start, profile, self._prepared.measured[self._channel], measures)
         return Second(
             profile, measures, alignment, Comparison.of(start, profile, alignment.timing, self._prepared.spans)
         )
@@ -154,18 +156,30 @@ class ContinuumPlan:
         goal, spans, stops = options.goal, self._prepared.spans, self._prepared.measured[self._channel].stops
         if goal.vot is not None and not len(stops.burst):
             raise RefusalError(NO_STOP)
-        stretched(spans.edges, len(start.samples), start.rate, None, goal.duration)  # refuses one that is out of reach
+        check_contours(goal, start.duration)
         stops = Stops.none() if goal.vot is None else stops
         return replace(
             self._course(start, stops, Trajectory.toward_targets(start, spans, settled, goal, options)),
-            end_scale=goal.duration / np.diff(spans.edges).mean() if goal.duration else 1,
+            end_duration=goal.duration,
             end_vot=None if goal.vot is None else value_at(goal.vot, stops.burst),
             others={name: getattr(goal, name) for name in _OTHERS if name in goal.asked},
         )
 
     def _course(self, start: Profile, stops: Stops, trajectory: Trajectory) -> Course:
         bursts = np.sort(np.concatenate([each.bursts for each in self._prepared.measured.values()]))
-        return Course(start, self._prepared.spans, self.editor.changes.ramp, bursts, stops, trajectory)
+        found = self._prepared.measured[self._channel].resonances
+        assert found is not None
+        return Course(start, self._prepared.spans, self.editor.changes.ramp, bursts, stops, found.bandwidth, trajectory)
+
+    def _levelled(self, sounds: Sequence[Floats]) -> Iterator[Floats]:
+        """Each as loud as the first, and then with its share of any gain. Both ease in as an edit does."""
+        rate, wanted = self.course.start.rate, None
+        for share, sound in zip(self.shares, sounds, strict=True):
+            sources = self.course.timing(share).backward(np.arange(len(sound)) / rate)
+            weight = self._easing.intensity(sources)
+            wanted = wanted or loudness(sound, rate, weight)
+            gain = singles(10 ** (share * weight * value_at(self.gain, sources) / 20))
+            yield at_loudness(sound, rate, weight, wanted) * gain[:, None]
 
     def _changed_part(self, share: float, length: int) -> Floats:
         spans = Spans(self.course.timing(share).forward(self.course.spans.edges))
@@ -249,4 +263,6 @@ def _opened(source: Source) -> Recording:
     recording = opened(source)
     if recording.length > LONGEST * recording.rate:
         raise InputError(recording.name, f"a continuum is made of recordings of up to {LONGEST} s: cut out the word")
+    if not any(np.ptp(chunk, 0).any() for chunk in recording.chunks(0, recording.length)):
+        raise InputError(recording.name, "it is silent")
     return recording

@@ -8,7 +8,7 @@ import polars as pl
 
 from voxtract.arrays import Floats
 from voxtract.dsp.grids import interpolate
-from voxtract.editing.spans import Spans
+from voxtract.editing.spans import Spans, value_at
 from voxtract.morphing.differences import hiss_times, level
 from voxtract.morphing.profile import TRACKS, Profile, centre_of_gravity, spectral_distance
 from voxtract.network.features import STEP
@@ -61,11 +61,18 @@ def verify(plan: ContinuumPlan, sounds: Sequence[Recording]) -> tuple[pl.DataFra
         tracks.append(plan.tracks(share, found))
         own = [*_of_tracks(plan, tracks[-1]), *_of_timing(plan, share, found), *_of_spectra(plan, share, found)]
         if "intensity" in plan.stepped:  # against the first step, since all may have been scaled down
-            own_level = level(found, Spans(plan.course.timing(share).forward(plan.course.spans.edges)))
+            own_level = level(found, Spans(plan.course.timing(share).forward(plan.settled.edges)))
             first_level = own_level if number == 1 else first_level
-            own.append(_Row("intensity", True, share * plan.gain, own_level - first_level))
+            own.append(_Row("intensity", True, _wanted_gain(plan, share), own_level - first_level))
         rows += [{"file": sound.name, "step": number, **_judged(row)} for row in own]
     return pl.DataFrame(rows).fill_nan(None), tuple(tracks)
+
+
+def _wanted_gain(plan: ContinuumPlan, share: float) -> float:
+    """In dB. That of a contour depends on where the recording is loud."""
+    start = plan.course.start
+    gain = 10 ** (share * value_at(plan.gain, np.arange(len(start.samples)) / start.rate) / 20)
+    return level(start._replace(samples=start.samples * gain), plan.settled) - level(start, plan.settled)
 
 
 def _judged(row: _Row) -> dict[str, Any]:

@@ -12,8 +12,8 @@ from voxtract.audio.files import AudioFile
 from voxtract.editing.bursts import find_bursts, sparing
 from voxtract.editing.formants import Resonances
 from voxtract.editing.plan import ChannelMeasures, Plan
-from voxtract.editing.spans import Spans, value_at
-from voxtract.editing.stops import Stops, with_vot
+from voxtract.editing.spans import Spans, check_contours, value_at
+from voxtract.editing.stops import Stops, stretched_with_vot
 from voxtract.editing.timing import TimeMap, stretched
 from voxtract.engine.analysis import Analysis
 from voxtract.engine.annotation import Annotation
@@ -106,6 +106,7 @@ class EditJob(BatchJob[Spool]):
         start, end = self.selection.start or 0, self.selection.end or duration
         if start >= duration or end > duration + STEP:
             raise RefusalError(f"it ends at {duration:g} s, so {start:g} to {end:g} s is not within it")
+        check_contours(self.changes, duration)
         edges = np.array([[start, min(end, duration)]], float)
         annotation = self.sidecars.annotation(recording) if self.uses_labels else None
         if annotation and select:
@@ -160,14 +161,16 @@ class EditJob(BatchJob[Spool]):
         self._refuse_misaligned(check, spans)
         bursts = np.sort(np.concatenate([np.zeros(0), *(each.bursts for own in pieces.values() for each in own)]))
         measured = {channel: _joined(own) for channel, own in pieces.items()}
-        timing = sparing(timing, bursts, spans.edges.ravel())
         if changes.vot is None:
-            return measured, timing
+            return measured, sparing(timing, bursts, spans.edges.ravel())
         # The channels share one time map, so the first that is to change says where the stops are.
         stops = measured.get(selection.channel or 0, next(iter(measured.values()))).stops
         if not len(stops.burst):
             raise RefusalError(NO_STOP)
-        timing = with_vot(timing, stops, value_at(changes.vot, stops.burst), recording.rate)
+        vot = value_at(changes.vot, stops.burst)
+        timing = stretched_with_vot(
+            spans, recording.length, recording.rate, changes.duration_scale, changes.duration, bursts, stops, vot
+        )
         return {channel: own._replace(stops=stops) for channel, own in measured.items()}, timing
 
     def given_closures(self, recording: Recording, channel: int) -> Floats | None:
@@ -233,6 +236,9 @@ def render(recording: Recording, plans: dict[int, Plan], spool: Spool, workers: 
         return block.channel, plan.stretch(block.samples, block.origin * rate, start, stop), plan.share(start, stop)
 
     spool.shares = {channel: plan.share for channel, plan in plans.items()}
+    of_voice = [plan for plan in plans.values() if plan.changes.of_voice]
+    if of_voice and not any(plan.has_voice for plan in of_voice):
+        spool.notes = (f"{spool.name}: no voice was found in the part to be changed, so its pitch and voice stay.",)
     for channel, samples, share in workers.map(make, stretches()):
         spool.add(channel, samples, share)
         workers.advance(0.5 * len(samples) / (total * len(plans)))

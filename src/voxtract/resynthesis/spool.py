@@ -50,6 +50,7 @@ class Spool:
         """`columns` says which of the signals that are added each channel is."""
         self.name, self.rate, self.subtype, self.labels, self.length = name, rate, subtype, labels, 0
         self.shares: dict[int, Share] = {}
+        self.notes: tuple[str, ...] = ()  # for the user
         self._columns, self._dtype = list(columns), np.dtype("f8" if subtype in ("PCM_32", "DOUBLE") else "f4")
         self._files = {column: tempfile.SpooledTemporaryFile(_IN_MEMORY) for column in columns}  # noqa: SIM115
         self._new_gain, self._old_peak = 1.0, 0.0
@@ -83,13 +84,18 @@ class Spool:
                 write_textgrid(self.labels, paths[-1])
             elif stale:
                 remove(stale)
-        return notes, paths
+        return self.notes + notes, paths
 
     def rendered(self, unclipped: bool = True) -> Rendered:
         gains, notes = self._gains(self.subtype) if unclipped else ((1.0, 1.0), ())
         samples = np.concatenate(list(self._pieces(*gains)))
         return Rendered(
-            samples[:, 0] if samples.shape[1] == 1 else samples, self.rate, self.name, self.subtype, self.labels, notes
+            samples[:, 0] if samples.shape[1] == 1 else samples,
+            self.rate,
+            self.name,
+            self.subtype,
+            self.labels,
+            self.notes + notes,
         )
 
     def _gains(self, subtype: str) -> tuple[tuple[float, float], tuple[str, ...]]:
