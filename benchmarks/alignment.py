@@ -1,4 +1,4 @@
-"""The aligner on long, spoilt and foreign transcripts; the vowels that it gives; and its speed and memory.
+"""The aligner on long, spoilt and foreign transcripts, and the vowels that it gives.
 
 python -m benchmarks.alignment FOLDER [--only STUDY ...]
 
@@ -11,10 +11,8 @@ import csv
 import difflib
 import itertools
 import re
-import tempfile
-import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,7 +20,7 @@ import numpy as np
 import soundfile
 
 import voxtract
-from benchmarks.timing import heading, on_cores, process, row
+from benchmarks.tables import heading, row
 from voxtract.alignment.aligning import align
 from voxtract.alignment.results import TimedWord, Utterance
 from voxtract.arrays import Floats
@@ -177,64 +175,8 @@ def midpoints(sentences: list[Sentence]) -> None:
     row(len(differences), *np.median(np.nan_to_num(differences, nan=np.inf), 0).round(1))
 
 
-def pocketsphinx(sentences: list[Sentence]) -> Callable[[], None]:
-    from pocketsphinx import Decoder
-
-    decoder = Decoder(samprate=RATE, bestpath=False, loglevel="FATAL")
-
-    def work() -> None:
-        for sentence in sentences:
-            sound = soundfile.read(sentence.path, dtype="int16")[0].tobytes()
-            decoder.set_align_text(" ".join(filter(decoder.lookup_word, re.findall("[a-z']+", sentence.text.lower()))))
-            for for_phones in (False, True):
-                if for_phones:
-                    decoder.set_alignment()
-                decoder.start_utt()
-                decoder.process_raw(sound, full_utt=True)
-                decoder.end_utt()
-
-    return work
-
-
-def speed(sentences: list[Sentence]) -> None:
-    """From files to timed phones, with the models loaded. The two take turns, and each keeps its best time."""
-    paths, duration = [each.path for each in sentences], sum(len(each.samples) for each in sentences) / RATE
-    with on_cores(1), tempfile.TemporaryDirectory() as scratch:
-        soundfile.write(whole := Path(scratch, "all.flac"), np.concatenate([each.samples for each in sentences]), RATE)
-        whole.with_suffix(".txt").write_text("\n".join(each.text for each in sentences))
-        times, works = (
-            dict[str, float](),
-            {
-                "voxtract, a file a sentence": lambda: voxtract.align(paths, jobs=1),
-                "voxtract, one file": lambda: voxtract.align(whole, jobs=1),
-                "PocketSphinx, a file a sentence": pocketsphinx(sentences),
-            },
-        )
-        for name, work in list(works.items()) * 3:
-            began = time.process_time()
-            work()
-            times[name] = min(times.get(name, np.inf), time.process_time() - began)
-    heading("On one core", "Times real time")
-    for name, spent in times.items():
-        row(name, round(duration / spent))
-
-
-def hour(sentences: list[Sentence]) -> None:
-    heading("Untimed transcript", "Seconds", "Peak memory, MB")
-    for minutes in (15, 60):
-        with tempfile.TemporaryDirectory() as scratch:
-            rng, texts, path = np.random.default_rng(0), [], Path(scratch, "long.wav")
-            with soundfile.SoundFile(path, "w", RATE, 1) as file:
-                while file.frames < minutes * 60 * RATE:
-                    sentence = sentences[rng.integers(len(sentences))]
-                    file.write(sentence.samples)
-                    texts.append(sentence.text)
-            path.with_suffix(".txt").write_text("\n".join(texts))
-            row(f"{minutes} minutes", *map(round, process("align", path, "-o", Path(scratch, "aligned"))))
-
-
 if __name__ == "__main__":
-    studies = {study.__name__: study for study in (long_file, spoilt, overlap, foreign, midpoints, speed, hour)}
+    studies = {study.__name__: study for study in (long_file, spoilt, overlap, foreign, midpoints)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--only", nargs="+", choices=studies, default=list(studies))

@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 import voxtract
-from benchmarks.timing import heading, row
+from benchmarks.tables import heading, row
 from training.conditions import record
 from training.simulated_stops import speech_with_stops
 from voxtract.arrays import Floats

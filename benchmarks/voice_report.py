@@ -1,4 +1,4 @@
-"""`voxtract voice` against Praat on held vowels, both against the simulator's truth, and their speeds.
+"""`voxtract voice` against Praat on held vowels, and both against the simulator's truth.
 
 python -m benchmarks.voice_report FOLDER_OF_HELD_VOWELS [PATTERN_OF_NAMES]
 
@@ -6,8 +6,7 @@ The pattern is "healthy*" unless it is given.
 """
 
 import sys
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,7 +15,7 @@ import parselmouth
 
 import voxtract
 from benchmarks import praat_voice
-from benchmarks.timing import heading, on_cores, row
+from benchmarks.tables import heading, row
 from voxtract.phones.resonances import VOWELS
 from voxtract.simulator.gestures import Gesture
 from voxtract.simulator.speakers import log_uniform, random_speaker
@@ -26,23 +25,13 @@ from voxtract.simulator.truth import true_measures
 _VOICES = 120
 
 
-def cpu_seconds(work: Callable[[Path], object], paths: list[Path]) -> tuple[float, list]:
-    """After one run to warm up; with the results."""
-    work(paths[0])
-    with on_cores(1):
-        began, results = time.process_time(), [work(path) for path in paths]
-        return time.process_time() - began, results
-
-
-def praat_on(path: Path, method: str) -> dict[str, float]:
+def praat_on(path: Path) -> dict[str, float]:
     sound = parselmouth.Sound(str(path))
-    return praat_voice.voice_report(sound, method) | {"cpps": praat_voice.cpps(sound)}
+    return praat_voice.voice_report(sound) | {"cpps": praat_voice.cpps(sound)}
 
 
 def against_praat(paths: list[Path]) -> None:
-    ours_took, reports = cpu_seconds(lambda path: voxtract.voice(path, jobs=1), paths)
-    cc_took, praats = cpu_seconds(lambda path: praat_on(path, "cc"), paths)
-    ac_took, _ = cpu_seconds(lambda path: praat_on(path, "ac"), paths)
+    reports, praats = [voxtract.voice(path) for path in paths], [praat_on(path) for path in paths]
     heading("Measure", "Recordings", "Praat's median", "Bias", "Median difference", "Largest", "Correlation")
     for name in (name for name in praats[0] if name != "voice_breaks"):
         pairs = np.array([(getattr(ours, name)[0], praat[name]) for ours, praat in zip(reports, praats, strict=True)])
@@ -50,10 +39,6 @@ def against_praat(paths: list[Path]) -> None:
         figures = (np.median(praat), np.median(ours - praat), np.median(abs(ours - praat)), abs(ours - praat).max())
         correlation = np.corrcoef(ours, praat)[0, 1]
         row(name, f"{len(ours)} of {len(paths)}", *(f"{each:.3g}" for each in figures), f"{correlation:.3f}")
-    duration = sum(report.end[0] for report in reports)
-    heading("On one core", "CPU ms for each second", "Against voxtract")
-    for name, took in (("voxtract", ours_took), ("Praat, pitch by cc", cc_took), ("Praat, pitch by ac", ac_took)):
-        row(name, f"{1000 * took / duration:.1f}", f"{took / ours_took:.1f}")
 
 
 def held_vowels() -> Iterator[tuple[Simulation, np.ndarray]]:
