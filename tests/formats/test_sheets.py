@@ -7,7 +7,7 @@ import xlsxwriter
 
 from voxtract import InputError, VoxtractWarning
 from voxtract.formats.sheets import read_sheet
-from voxtract.study.side_tables import Corrections
+from voxtract.study.corrections import Corrections
 
 
 def test_a_workbooks_dates_read_as_they_were_typed(tmp_path):

@@ -15,7 +15,7 @@ _IN_HERTZ = re.compile(r"(onset_)?(F[123])(_dct(\d+))?")
 def good(table: pl.DataFrame) -> pl.DataFrame:
     """The rows that count toward statistics and charts."""
     counted = pl.col("left_out").is_null() if "left_out" in table.columns else True
-    return table.filter(pl.col("status").is_in(["ok", "corrected"]) & counted)
+    return table.filter(pl.col("status").is_in(["ok", "accepted", "corrected"]) & counted)
 
 
 def speaker_sums(tables: Iterable[pl.DataFrame]) -> pl.DataFrame:

@@ -1,4 +1,4 @@
-"""A user's tables that bear on the tokens: a map for recoding, facts about the speakers, and corrections."""
+"""A user's tables that bear on the tokens: a map for recoding, and facts about the speakers."""
 
 import functools
 import math
@@ -12,11 +12,8 @@ import polars as pl
 from voxtract.errors import InputError
 from voxtract.formats.sheets import column_key, read_sheet
 from voxtract.phones.label_sets import bare, normal
-from voxtract.tokens.columns import WRITTEN_START
 
 _SPEAKER = ("speakerid", "id", "name", "participant", "participantid", "subject", "subjectid", "talker", "file")
-_SAME_START = 0.0015  # seconds
-_CORRECTED = ("F1", "F2", "F3")
 _PHONES = ("label", "previous_phone", "next_phone")
 
 
@@ -87,7 +84,7 @@ def _comparable(column: str, value: str | float | bool) -> str | float:
     """Case tells phones apart, as in SAMPA, but not words."""
     if not isinstance(value, str | bool):
         return float(value)
-    return normal(str(value)) if column in _PHONES else _loose(str(value))
+    return normal(str(value)) if column in _PHONES else loose_name(str(value))
 
 
 class SpeakerTable:
@@ -108,7 +105,7 @@ class SpeakerTable:
                 raise sheet.fault(row, f"speaker {speaker!r} has a second row that differs from the first")
         self._loosely: dict[str, list[str]] = {}
         for speaker in self._rows:
-            self._loosely.setdefault(_loose(speaker), []).append(speaker)
+            self._loosely.setdefault(loose_name(speaker), []).append(speaker)
 
     def __call__(self, table: pl.DataFrame) -> pl.DataFrame:
         present = table["speaker"].unique(maintain_order=True).to_list()
@@ -118,82 +115,13 @@ class SpeakerTable:
         return table.join(facts, "speaker", "left", maintain_order="left")
 
     def _facts(self, speaker: str) -> tuple[str | None, ...]:
-        alike = [normal(speaker)] if normal(speaker) in self._rows else self._loosely.get(_loose(speaker), [])
+        alike = [normal(speaker)] if normal(speaker) in self._rows else self._loosely.get(loose_name(speaker), [])
         if len(alike) != 1:
             self.missing[speaker] = None
         return self._rows[alike[0]] if len(alike) == 1 else (None,) * len(self._names)
 
 
-class Corrections:
-    """The decisions that the review page gives. A token is known by its file and start, which outlast a change of the
-    selection, and by its speaker where the file has one of that name.
-
-    A corrected value is of one instant, unless tokens are measured at a `nucleus` that moves with the tracks.
-    """
-
-    def __init__(self, path: Path, nucleus: bool = False) -> None:
-        self._nucleus = nucleus
-        columns = dict.fromkeys(("file", "speaker", "start", "decision"), ())
-        sheet, self.name = read_sheet(path, path.name, columns, dict.fromkeys((*_CORRECTED, "time"), ())), path.name
-        values = {
-            name: sheet.numbers(name, False) if name in sheet.places else [math.nan] * len(sheet.rows)
-            for name in (*_CORRECTED, "time")
-        }
-        decisions = [each.lower().removesuffix("ed") for each in sheet.texts("decision")]
-        for row, decision in enumerate(decisions):
-            given = [values[name][row] for name in _CORRECTED if not math.isnan(values[name][row])]
-            if decision not in ("reject", "correct"):
-                raise sheet.fault(row, f"the decision must be reject or correct, not {decision!r}")
-            if decision == "correct" and not (
-                given and given == sorted(set(given)) and 50 <= given[0] <= given[-1] <= 10000
-            ):
-                raise sheet.fault(row, "a correction needs F1, F2 or F3 in Hz, in rising order")
-        self.unused = {line for line, _ in sheet.rows}
-        known: dict[str, list[Any]] = {
-            "file": [normal(name).removeprefix("./") for name in sheet.texts("file")],
-            "by": list(map(_loose, sheet.texts("speaker"))),
-        }
-        known |= {"line": [line for line, _ in sheet.rows], "at": sheet.numbers("start"), "decision": decisions}
-        types = {"file": pl.String, "by": pl.String, "line": pl.Int64, "at": pl.Float64, "decision": pl.String}
-        new = [pl.Series(f"new {name}", own, pl.Float64).fill_nan(None) for name, own in values.items()]
-        self._table = pl.DataFrame(known, types).with_columns(new)
-
-    def __call__(self, table: pl.DataFrame) -> pl.DataFrame:
-        speakers = {each: _loose(each) for each in table["speaker"].unique()}
-        files = {each: normal(each) for each in table["file"].unique()}  # macOS may store é as e and an accent
-        written = pl.col(WRITTEN_START if WRITTEN_START in table.columns else "start")
-        keys = table.select(
-            pl.col("file").replace(files), "start", "time", written=written, own=pl.col("speaker").replace(speakers)
-        ).with_row_index()
-        found = self._matched(keys)
-        elsewhere = ((pl.col("time") + pl.col("shift") - pl.col("new time")).abs() > _SAME_START).fill_null(False)
-        found = found.filter((pl.col("decision") == "reject") | ~elsewhere | self._nucleus)
-        found = found.sort("line").unique("index", keep="last")
-        self.unused -= set(found["line"])
-        own = keys.select("index").join(found, "index", "left", maintain_order="left")
-        decision, changes = own["decision"], {}
-        for name in _CORRECTED:
-            new = own[f"new {name}"].is_not_null() & (decision == "correct").fill_null(False)
-            changes[name] = pl.when(new).then(own[f"new {name}"]).otherwise(pl.col(name))
-            changes[f"{name}_sd"] = pl.when(~new).then(pl.col(f"{name}_sd"))
-        return table.with_columns(status=pl.coalesce(decision + "ed", "status"), **changes)
-
-    def _matched(self, keys: pl.DataFrame) -> pl.DataFrame:
-        """Each token with the lines that mean it, and the `shift` from its times to theirs."""
-        # SpeakerTable' names change with --speaker-by, so a name that the file lacks tells nothing.
-        lines = self._table.join(
-            keys.select("file", by="own", named=True).unique(), ["file", "by"], "left", maintain_order="left"
-        )
-        pairs = keys.join(lines, "file").filter((pl.col("own") == pl.col("by")) | pl.col("named").is_null())
-        by_audio, by_labels = ((pl.col(each) - pl.col("at")).abs() < _SAME_START for each in ("start", "written"))
-        # The lines for an excerpt may be timed as its label file is.
-        shifted = (by_labels.sum() > by_audio.sum()).over("file")
-        pairs = pairs.with_columns(shift=(pl.col("written") - pl.col("start")) * shifted)
-        pairs = pairs.filter((pl.col("start") + pl.col("shift") - pl.col("at")).abs() < _SAME_START)
-        return pairs.filter(pl.col("own").n_unique().over("line") == 1)
-
-
-def _loose(speaker: str) -> str:
+def loose_name(speaker: str) -> str:
     return re.sub(r"^0+(?=\d+$)", "", normal(speaker).casefold())
 
 

@@ -15,17 +15,21 @@ from voxtract.options.measuring import FormantOptions
 from voxtract.options.selection import Selection, by_name
 from voxtract.phones.ipa import MANNERS
 from voxtract.phones.label_sets import bare, normal
+from voxtract.study.corrections import Corrections
 from voxtract.study.english import with_labov_classes
 from voxtract.study.filters import Filters
 from voxtract.study.normalising import normalised, speaker_sums
-from voxtract.study.side_tables import Corrections, Recoding, SpeakerTable
+from voxtract.study.side_tables import Recoding, SpeakerTable
 from voxtract.tokens.columns import HIDDEN, IN_STATISTICS, SELECTED, TIER
 from voxtract.tokens.measuring import IntervalJob
 from voxtract.tokens.speakers import NamedSpeakers, refuse_guessed_speakers, refuse_unlike_voices, voice_summaries
 
 
 class Study:
-    """Its `job` measures each recording. The rest is no part of that job, so it can change with no measuring again."""
+    """Its `job` measures each recording. The rest is no part of that job, so it can change with no measuring again.
+
+    Only the corrected marks of stops go into the job, since other measures are taken at them.
+    """
 
     def __init__(self, kind: type[IntervalJob], options: Mapping[str, Any]) -> None:
         kinds = TokenOptions, TableOptions, FilterOptions, FormantOptions, Selection, *kind.own_options
@@ -41,6 +45,7 @@ class Study:
         self._pools_speakers = bool(set(self._methods) - {"bark"})
         try:
             self._corrections = Corrections(Path(table.corrections), not tokens.shares) if table.corrections else None
+            self.job.reviewed = self._corrections
             self._speakers = SpeakerTable(Path(table.speakers)) if table.speakers else None
             self.filters = Filters(filters)
             empty = self.filters.with_left_out(self.job.empty_table())

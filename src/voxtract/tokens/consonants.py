@@ -61,21 +61,23 @@ class ConsonantJob(IntervalJob):
         return destinations(files, Path(grids), _GRID) if grids else []
 
     def files_read(self, file: InputFile) -> list[Path]:
-        return [*super().files_read(file), *filter(None, [self._marks_file(file.name)])]
+        reviewed = [self.reviewed.path] if self.reviewed and self.reviewed.has_marks(file.name) else []
+        return [*super().files_read(file), *filter(None, [self._marks_file(file.name)]), *reviewed]
 
     def corrected(self) -> dict[str, tuple[Path, Sequence[str]]]:
         return super().corrected() | ({"marks": (Path(self._own.marks), _GRID)} if self._own.marks else {})
 
     def annotation(self, recording: Recording) -> Annotation:
         annotation = super().annotation(recording)
-        return replace(annotation, speakers=list(map(_with_closures_joined, annotation.speakers)))
+        return replace(annotation, speakers=list(map(with_closures_joined, annotation.speakers)))
 
     def sample_measures(self, recording: Recording | None, annotation: Annotation, intervals: Intervals) -> Obstruents:
         given = None
         if recording and (path := self._marks_file(recording.name)):
             labels = read_labels(path, path.name).on_audio_of(recording.length / recording.rate)
             given = given_marks(labels, annotation, intervals)
-        return Obstruents(annotation, intervals, self.times(intervals), self._own.limits, given)
+        reviewed = self.reviewed.stop_marks(intervals) if self.reviewed else None
+        return Obstruents(annotation, intervals, self.times(intervals), self._own.limits, given, reviewed)
 
     def run(self, source: Source, workers: Workers) -> Tabulated:
         measured = self.measure(recording := opened(source), workers)
@@ -175,7 +177,7 @@ def _band_notes(table: pl.DataFrame, wanted: float) -> list[str]:
     return [f"Sound that ends near {limit} kHz is too narrow for {cause}. {advice}" for limit in limits]
 
 
-def _with_closures_joined(speaker: SpeakerLabels) -> SpeakerLabels:
+def with_closures_joined(speaker: SpeakerLabels) -> SpeakerLabels:
     """TIMIT labels a closure and its release apart, but they are one stop."""
     tier, names = speaker.tier, [label.strip().lower() for label in speaker.tier.labels]
     closures = [

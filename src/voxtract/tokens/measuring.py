@@ -70,6 +70,15 @@ class SampleMeasures(Protocol):
     def measure(self, analysis: Analysis) -> None: ...
 
 
+class ReviewedMarks(Protocol):
+    """What a job reads of `study.corrections.Corrections`."""
+
+    path: Path
+
+    def has_marks(self, recording: str) -> bool: ...
+    def stop_marks(self, intervals: Intervals) -> Floats: ...
+
+
 class Tabulated(NamedTuple):
     """One recording's rows."""
 
@@ -108,6 +117,7 @@ class IntervalJob(BatchJob[Tabulated]):
     also_measured: tuple[str, ...] = ()  # manners that give a speaker's statistics, whatever is selected
     own_options: tuple[type, ...] = ()  # the dataclasses of any further options, which follow the selection
     own_frame_columns: tuple[str, ...] = ()
+    reviewed: ReviewedMarks | None = None
 
     def __init__(self, options: TokenOptions, tracking: FormantOptions, selection: Selection, *own: object) -> None:
         super().__init__(selection, options, tracking, *own)

@@ -9,7 +9,7 @@ from voxtract.engine.annotation import TOUCHING, Annotation
 from voxtract.engine.blocks import Block
 from voxtract.source.stops import find_stops, voiced_shares
 from voxtract.tokens.intervals import Intervals
-from voxtract.tokens.stop_marks import MARKS, SAME_TIME
+from voxtract.tokens.stop_marks import MARKS, SAME_TIME, with_reviewed
 
 _FRICATIVE_WINDOW, _FRICATIVE_TAPERS = 0.02, 8  # seconds; the spectrum is smoothed over about 450 Hz
 _BURST_WINDOW, _BURST_TAPERS, _BURST_LEAD = 0.01, 4, 0.002  # the window opens early, as the tapers rise from nothing
@@ -27,10 +27,14 @@ class Obstruents:
         intervals: Intervals,
         times: Floats,
         band: tuple[float, float],
-        given: Floats | None,
+        given: Floats | None = None,
+        reviewed: Floats | None = None,
     ) -> None:
-        """`times` are those of `IntervalJob.times`, and the `given` marks those of `stop_marks.given_marks`."""
-        self._intervals, self._band, self._given = intervals, band, given
+        """`times` are those of `IntervalJob.times`, and the `given` marks those of `stop_marks.given_marks`.
+
+        The `reviewed` marks, as `stop_marks.with_reviewed` takes them, overrule those.
+        """
+        self._intervals, self._band, self._given, self._reviewed = intervals, band, given, reviewed
         places = list(zip(intervals.speaker_index.tolist(), intervals.label_index.tolist(), strict=True))
         manners = np.array([_manner(annotation, *each) for each in places], object)
         self.stops: Bools = manners == "stop"
@@ -69,10 +73,12 @@ class Obstruents:
         marks[self._before_obstruent[rows], 3] = np.nan  # any voice that follows is another consonant's
         marks[np.isnan(marks[:, 3]), 1] = np.nan
         self.marks[rows], self.voiced_share[rows], self.certainty[rows] = marks, found.voiced_share, found.certainty
-        if self._given is not None:
-            given = self._given[rows]
+        if self._given is not None or self._reviewed is not None:
+            given = marks if self._given is None else self._given[rows]
+            given = np.where(np.isfinite(given).any(1, keepdims=True), given, marks)
+            given = given if self._reviewed is None else with_reviewed(given, self._reviewed[rows])
             same = np.isclose(given, marks, 0, SAME_TIME, equal_nan=True)
-            moved = np.isfinite(given).any(1) & ~same.all(1)
+            moved = ~same.all(1)
             self.marks[rows[moved]], self.corrected[rows[moved]] = given[moved], True
             again = rows[moved & ~same[:, ::2].all(1)]
             closures, bursts = self.marks[again, ::2].T - origin

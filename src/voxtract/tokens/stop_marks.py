@@ -1,4 +1,4 @@
-"""The marks of stops as tiers of points, to be checked in Praat and given back."""
+"""The marks of stops as tiers of points, to be checked in Praat and given back; and those of the review page."""
 
 import re
 from collections.abc import Iterator
@@ -58,6 +58,20 @@ def given_marks(given: Labels, annotation: Annotation, intervals: Intervals) -> 
     if not any_tier:
         raise InputError(given.name, f"it has none of the tiers of marks that --textgrids writes: {', '.join(MARKS)}")
     return marks
+
+
+def with_reviewed(marks: Floats, reviewed: Floats) -> Floats:
+    """`reviewed` has a burst and a voice onset for each row of `marks`, or NaN where that one stays.
+
+    A voice onset before the burst is prevoicing. Any other mark that is then out of order is dropped.
+    """
+    closure, prevoicing, burst, vowel = marks.T
+    burst, voice = np.where(np.isnan(reviewed[:, 0]), burst, reviewed[:, 0]), reviewed[:, 1]
+    prevoicing = np.where(np.isnan(voice), prevoicing, voice)
+    vowel = np.where(np.isnan(voice) | (voice < burst), vowel, voice)
+    in_order = np.column_stack([closure <= burst, prevoicing < burst, np.isfinite(burst), vowel >= burst])
+    changed = np.where(in_order, np.column_stack([closure, prevoicing, burst, vowel]), np.nan)
+    return np.where(np.isfinite(reviewed).any(1, keepdims=True), changed, marks)
 
 
 def _stops_meant(name: str, tier: Tier, speaker: SpeakerLabels) -> Iterator[tuple[int, float]]:
