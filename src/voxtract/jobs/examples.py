@@ -15,7 +15,7 @@ from voxtract.engine.workers import Workers
 from voxtract.network.features import STEP
 from voxtract.options.corpus import ClassifierOptions, TrackerOptions
 from voxtract.options.selection import Selection
-from voxtract.tracking.learning import utterance_of
+from voxtract.tracking.utterances import utterance_of
 
 
 class _Examples(NamedTuple):

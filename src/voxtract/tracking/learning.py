@@ -11,43 +11,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voxtract.arrays import Bools, Floats, Ints
+from voxtract.arrays import Bools, Floats
 from voxtract.dsp import kalman
-from voxtract.dsp.grids import runs
 from voxtract.options.corpus import TrackerOptions
-from voxtract.phones.ipa import MANNERS, SILENCE
-from voxtract.phones.targets import Unit, units
-from voxtract.phones.tiers import PhoneLabels
+from voxtract.phones.ipa import MANNERS
+from voxtract.phones.targets import Unit
 from voxtract.tracking import ekf
+from voxtract.tracking.balance import balanced
+from voxtract.tracking.loci import refined_loci
 from voxtract.tracking.mapping import fit_mapping
-from voxtract.tracking.methods import AnalysedSpeech, first_pass, tract_scale
-from voxtract.tracking.phone_model import HIDDEN, PhoneModel, frame_units
+from voxtract.tracking.phone_model import HIDDEN, PhoneModel
+from voxtract.tracking.utterances import SONORANTS, Utterance
 
 _LOG = logging.getLogger("voxtract")
-_SONORANTS = ("vowel", "approximant")
-_PRIOR_SPREAD = np.array(
-    (100.0, 250.0, 250.0)
-)  # Hz, of the prior's pseudo-frames, which keep a rare phone near its published target
+# Hz, of the prior's pseudo-frames, which keep a rare phone near its published target
+_PRIOR_SPREAD = np.array((100.0, 250.0, 250.0))
 _SLOWEST, _SETTLING = 0.97, 0.9  # eigenvalues of Phi
-_EDGE_REACH, _LOCUS_PRIOR = 2, 10  # frames; tokens that the published locus is worth
 _FEWEST_FRAMES = 60
-
-
-@dataclass(frozen=True, eq=False)
-class Utterance:
-    cepstra: Floats
-    scale: Floats
-    units: list[Unit]
-    unit: Ints  # of each frame
-    tracked: Floats  # F1..F3 by an ordinary tracker
-    reliable: Bools  # where that is fit to learn from: never in an obstruent or a nasal
-
-    def ekf_inputs(self, model: PhoneModel) -> ekf.EkfInputs:
-        return ekf.EkfInputs(self.cepstra, model.labelled_targets(self.units, self.unit), self.scale)
-
-    @property
-    def manner(self) -> Ints:
-        return np.array([MANNERS.index(unit.manner) for unit in self.units])[self.unit]
 
 
 class Moments(NamedTuple):
@@ -66,17 +46,6 @@ class Learning:
     hidden: int = HIDDEN
 
 
-def utterance_of(speech: AnalysedSpeech, labels: Sequence[PhoneLabels], times: Floats, frames: Ints) -> Utterance:
-    """What the model learns from in these `frames`, which lie at `times` in the labels."""
-    posteriors, (found, unit) = speech.posteriors, frame_units(labels, times)
-    found += units(SILENCE)  # for the frames with no known unit, numbered -1, whose cepstra are left out
-    cepstra, unit = np.where(unit[:, None] >= 0, speech.cepstra[frames], np.nan), unit % len(found)
-    sonorant = np.array([each.manner in _SONORANTS for each in found])[unit]
-    reliable = sonorant & (posteriors.observed[frames, :3].min(1) > 0.5) & (posteriors.voicing[frames] > 0.5)
-    tracked = first_pass(speech, posteriors).frequency[frames, :3]
-    return Utterance(cepstra, tract_scale(posteriors)[frames], found, unit, tracked, reliable)
-
-
 def fit_tracker(utterances: Sequence[Utterance], options: TrackerOptions) -> tuple[PhoneModel, list[float]]:
     """The model, and its log likelihood per frame after each step."""
     settings, history = Learning(not options.fixed_targets), []
@@ -86,6 +55,7 @@ def fit_tracker(utterances: Sequence[Utterance], options: TrackerOptions) -> tup
     for number, (name, step) in enumerate([("Approximate EM", None), *later], 1):
         _LOG.info("Step %d of %d: %s", number, 1 + len(later), name)
         model = step(model, utterances, settings) if step else first_model(utterances, settings)
+        model = model if step is exact_step else balanced(model, utterances)
         history.append(log_likelihood(model, utterances))
         _LOG.info("  log likelihood per frame: %.4f", history[-1])
     return model, history
@@ -93,15 +63,21 @@ def fit_tracker(utterances: Sequence[Utterance], options: TrackerOptions) -> tup
 
 def first_model(utterances: Sequence[Utterance], learning: Learning) -> PhoneModel:
     """The approximate EM of section 3, which ends in one step."""
-    model = PhoneModel(_refined_loci(utterances) if learning.learn_targets else {})
-    model = with_dynamics(model, utterances, [Moments(each.tracked, each.reliable) for each in utterances], learning)
-    moments = [Moments(_bridged(model, each), each.reliable) for each in utterances]
-    return with_noise(with_mappings(model, utterances, moments, learning), utterances, moments)
+    model = PhoneModel(refined_loci(utterances) if learning.learn_targets else {})
+    return _fitted(model, utterances, [each.tracked for each in utterances], learning)
 
 
 def retrained(model: PhoneModel, utterances: Sequence[Utterance], learning: Learning) -> PhoneModel:
     """Section 6: the model's own tracks take the place of the ordinary tracker's."""
-    moments = [Moments(ekf.estimate(model, each.ekf_inputs(model)).mean, each.reliable) for each in utterances]
+    tracks = [ekf.estimate(model, each.ekf_inputs(model)).mean for each in utterances]
+    return _fitted(model, utterances, tracks, learning)
+
+
+def _fitted(
+    model: PhoneModel, utterances: Sequence[Utterance], tracks: Sequence[Floats], learning: Learning
+) -> PhoneModel:
+    """The dynamics learn from the reliable frames alone. The consonants' networks have to take the tracks on trust."""
+    moments = [Moments(own, each.reliable) for own, each in zip(tracks, utterances, strict=True)]
     model = with_mappings(with_dynamics(model, utterances, moments, learning), utterances, moments, learning)
     return with_noise(model, utterances, moments)
 
@@ -136,7 +112,7 @@ def with_dynamics(
         if total[3, 3] + learning.prior_frames < 8 or total[3, 3] == 0:
             continue
         unit = known[key]
-        free = learning.learn_targets and unit.manner in _SONORANTS
+        free = learning.learn_targets and unit.manner in SONORANTS
         targets[key], persistences[key] = _fit_unit(
             total + learning.prior_frames * _prior_products(unit), model.target(unit)[:3], free
         )
@@ -180,7 +156,7 @@ def _by_manner(
     variance = None if moments[0].variance is None else np.concatenate([each.variance for each in moments])
     audible = np.isfinite(cepstra[:, 0])
     for number, name in enumerate(MANNERS):
-        own = audible & (manner == number) & (usable | (name not in _SONORANTS))
+        own = audible & (manner == number) & (usable | (name not in SONORANTS))
         own = own if own.sum() >= _FEWEST_FRAMES else audible
         yield states[own], cepstra[own], None if variance is None else variance[own]
 
@@ -218,32 +194,3 @@ def _fit_unit(total: Floats, target: Floats, free: bool) -> tuple[Floats, Floats
     before, after = (np.insert(np.eye(6)[rows], 3, -target, 1) for rows in (slice(3), slice(3, 6)))
     phi = np.linalg.solve(before @ total @ before.T, before @ total @ after.T).T
     return target, phi * min(_SLOWEST / np.abs(np.linalg.eigvals(phi)).max(), 1)
-
-
-def _refined_loci(utterances: Sequence[Utterance]) -> dict[str, Floats]:
-    """F2 and F3 of each consonant, from where the transitions beside it point: half as far again as they have come."""
-    pointed: dict[Unit, list[Floats]] = defaultdict(list)
-    for each in utterances:
-        for first, stop in zip(*runs(each.reliable), strict=True):
-            for edge, step in ((first, -1), (stop - 1, 1)) if stop - first >= 6 else ():
-                near = each.unit[np.clip(edge + step * np.arange(1, _EDGE_REACH + 1), 0, len(each.unit) - 1)]
-                unit = next((each.units[n] for n in near if each.units[n].manner not in _SONORANTS), None)
-                if unit and unit.following < 1:
-                    pointed[unit].append(
-                        (1.5 * each.tracked[edge] - 0.5 * each.tracked[edge - 4 * step]) / each.scale[edge]
-                    )
-    loci = {}
-    for unit, values in pointed.items():
-        share = len(values) / (len(values) + _LOCUS_PRIOR) * np.array((0, 1, 1))  # F1 falls too late to be seen
-        loci[unit.key] = (1 - share) * unit.target[:3] + share * np.median(values, 0)
-    return loci
-
-
-def _bridged(model: PhoneModel, utterance: Utterance) -> Floats:
-    """The ordinary tracks where they are reliable, and what the dynamics make of them between."""
-    dynamics, start = ekf.dynamics(model, utterance.ekf_inputs(model))
-    values = np.where(utterance.reliable[:, None], utterance.tracked, np.nan)[:, None, None]
-    observations = kalman.Observations(values, np.ones(values.shape[:3]))
-    return kalman.estimate(
-        dynamics, observations, kalman.Sensors.of(np.eye(3)[None]), np.zeros((len(values), 1), int), start
-    ).mean[:, 0]

@@ -7,7 +7,7 @@ from voxtract.dsp.kalman import Sensors
 from voxtract.dsp.least_squares import minimise, normal_equations
 from voxtract.tract.neural import rtrl
 
-_MOST_FRAMES, _ROUNDS, _STEPS = 2500, 6, 4
+_MOST_FRAMES, _ROUNDS, _STEPS = 8000, 6, 4
 
 
 def fit_mapping(states: Floats, values: Floats, hidden: int, rng: np.random.Generator) -> Sensors:
