@@ -73,9 +73,9 @@ class Run:
             path.write_text(json.dumps({"constants": constants, "origin": self.origin()}, indent=2) + "\n")
 
     def phone_model(self, adults: Path, folder: Path) -> None:
-        """It learns from the tracks of the networks in `folder`, as `voxtract train tracker` does."""
+        """It learns from the tracks and the alignments that the networks in `folder` make."""
         os.environ[VARIABLE] = str(folder)
-        trained = voxtract.train("tracker", adults)
+        trained = voxtract.train("tracker", adults, transcripts=adults)
         write_tracker(
             folder / "tracker.npz", trained.model, {"history": trained.history.tolist(), "origin": self.origin()}
         )
