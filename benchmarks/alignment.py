@@ -2,16 +2,11 @@
 
 python -m benchmarks.alignment FOLDER [--only STUDY ...]
 
-FOLDER holds English sentences as NAME.flac and NAME.txt, and `reference.csv` with the columns file, tier (words or
-phones), start, end and label.
+FOLDER is laid out as for `benchmarks.accuracy align`.
 """
 
 import argparse
-import csv
-import difflib
 import itertools
-import re
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -20,6 +15,9 @@ import numpy as np
 import soundfile
 
 import voxtract
+from benchmarks.accuracy import boundaries
+from benchmarks.accuracy.align import read_reference
+from benchmarks.peers import Interval
 from benchmarks.tables import heading, row
 from voxtract.alignment.aligning import align
 from voxtract.alignment.results import TimedWord, Utterance
@@ -34,7 +32,6 @@ from voxtract.pronunciation.lexicon import Lexicon
 
 RATE = 16000
 WEIGHTS = WeightSet.from_environment().networks
-Interval = tuple[str, float, float]
 
 
 class Sentence(NamedTuple):
@@ -46,9 +43,7 @@ class Sentence(NamedTuple):
 
 
 def sentences_in(folder: Path) -> list[Sentence]:
-    marked, lexicon = defaultdict(list), Lexicon.of("en")
-    for each in csv.DictReader((folder / "reference.csv").read_text().splitlines()):
-        marked[each["file"], each["tier"]].append((each["label"], float(each["start"]), float(each["end"])))
+    marked, lexicon = read_reference(folder), Lexicon.of("en")
     texts = {path: path.with_suffix(".txt").read_text() for path in sorted(folder.glob("*.flac"))}
     return [
         Sentence(path, soundfile.read(path, dtype="float32")[0], text, lexicon.words(text), marked[path.stem, "phones"])
@@ -68,14 +63,8 @@ def aligned(scores: Floats, words: Sequence[Word]) -> tuple[TimedWord, ...]:
 
 def paired(sentence: Sentence, words: Iterable[TimedWord], offset: float = 0) -> list[tuple[Interval, Floats, Floats]]:
     """Each reference phone that pairs with ours, by label or in a substitution, with our times and confidences."""
-    ours = [phone for word in words for phone in word.phones]
-    labels = [each[0] for each in sentence.phones], [re.sub(r"\d", "", phone.label.lower()) for phone in ours]
-    return [
-        (truth, np.array(phone[1:3]) - offset, np.array(phone[3:]))
-        for _, i, i_end, j, j_end in difflib.SequenceMatcher(None, *labels, autojunk=False).get_opcodes()
-        if i_end - i == j_end - j
-        for truth, phone in zip(sentence.phones[i:i_end], ours[j:j_end], strict=True)
-    ]
+    pairs = boundaries.pairs(sentence.phones, [phone for word in words for phone in word.phones])
+    return [(truth, np.array(phone[1:3]) - offset, np.array(phone[3:])) for truth, phone in pairs]
 
 
 def by_sentence(sentences: list[Sentence], words: Sequence[TimedWord]) -> list[Sequence[TimedWord]]:

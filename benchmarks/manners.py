@@ -1,9 +1,8 @@
-"""The shipped classifier against alignments, in the scorer's three conditions.
+"""The shipped classifier against alignments, in clean speech, in noise and by telephone.
 
-python -m benchmarks.manners FOLDER_OF_LABELLED_SPEECH FOLDER_OF_THE_SCORER
+python -m benchmarks.manners FOLDER_OF_LABELLED_SPEECH
 """
 
-import importlib
 import sys
 from pathlib import Path
 
@@ -11,12 +10,11 @@ import numpy as np
 import soundfile
 
 import voxtract
+from benchmarks.accuracy.staging import CONDITIONS, degrade
 from voxtract.phones.label_sets import recognise
 
 if __name__ == "__main__":
-    sys.path.append(sys.argv[2])
-    degrade = importlib.import_module("score").degrade
-    for condition in ("clean", "noise", "telephone"):
+    for condition in CONDITIONS:
         right = []
         for seed, path in enumerate(sorted(Path(sys.argv[1]).glob("*.flac"))):
             found = voxtract.classify(voxtract.Sound(*degrade(*soundfile.read(path), condition, seed)))
