@@ -74,8 +74,8 @@ def nearest(times, marks):
     return distance[np.arange(len(times)), np.abs(distance).argmin(1)]
 
 
-def say(voice=WOMAN, rate=16000, seed=0):
-    """The words "bad" and "seam", with their phones labelled."""
+def say(voice=WOMAN, rate=16000, seed=0, shapes=None):
+    """The words "bad" and "seam", with their phones labelled. `shapes` gives other resonances, by label."""
     lips, ridge = (240, 1100, 2150, 3250), (240, 1700, 2650, 3600)
     gestures = [
         Gesture(0.25, NEUTRAL),
@@ -89,6 +89,7 @@ def say(voice=WOMAN, rate=16000, seed=0):
         Gesture(0.1, lips, murmur=0.4, voice=0.1, nasality=1, damping=1.6, label="M"),
         Gesture(0.25, NEUTRAL),
     ]
+    gestures = [replace(each, shape=(shapes or {}).get(each.label, each.shape)) for each in gestures]
     return simulate(gestures, voice, rate=rate, seed=seed)
 
 

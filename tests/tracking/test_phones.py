@@ -1,4 +1,5 @@
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,13 +10,17 @@ from tests.speech import DATA, MAN, WOMAN, needs_recordings, run, save, say, sou
 from voxtract.dsp import kalman
 from voxtract.engine.weight_set import WeightSet
 from voxtract.formats.praat_objects import write_textgrid
+from voxtract.formats.trained_models import read_tracker
 from voxtract.phones.ipa import MANNERS, from_ipa
+from voxtract.phones.label_sets import from_arpabet
 from voxtract.phones.resonances import NEUTRAL
 from voxtract.phones.targets import units
 from voxtract.phones.tiers import Labels
 from voxtract.simulator.gestures import Gesture
 from voxtract.simulator.speech import simulate
-from voxtract.tracking import learning
+from voxtract.tracking import ekf, learning
+from voxtract.tracking.balance import balanced
+from voxtract.tracking.loci import refined_loci
 from voxtract.tracking.mapping import fit_mapping
 from voxtract.tracking.phone_model import PhoneModel, speaker_scale
 
@@ -133,6 +138,38 @@ def test_bayesian_regularisation_fits_the_signal_and_not_the_noise():
     assert np.std(kalman.Sensors(*(each[None] for each in sensor)).at(0, fresh)[0] - truth(fresh)) < 0.1
 
 
+def test_balancing_mends_a_filter_that_trusts_its_dynamics_too_much():
+    utterances, sensors = [drawn(4, 600)], kalman.Sensors.of(np.repeat(MIXING[None], len(MANNERS), 0))
+    true = PhoneModel(TARGETS, PHI, DRIFT, sensors, np.repeat(NOISE[None], len(MANNERS), 0))
+    mended = balanced(replace(true, drift=DRIFT / 10), utterances)
+    assert 0.6 < mended.drift[0, 0] / DRIFT[0, 0] < 1.6
+    np.testing.assert_allclose(mended.persistences["i"], PHI["i"], atol=0.1)
+
+
+def test_a_locus_is_found_net_of_what_its_consonant_takes_from_the_vowels():
+    stop, locus, tracks = units(from_ipa("b"))[0], np.array((250, 900, 2300)), []
+    for edge in np.tile([(400, 1200, 2400), (400, 1900, 2700)], (500, 1)):
+        closure = (1 - stop.following) * locus + stop.following * edge
+        tracks += [closure] * 3 + [edge + 2 * (edge - closure) * min(n, 11 - n, 4) / 4 for n in range(12)]
+    unit = np.tile([0] * 3 + [1] * 12, 1000)
+    spoken = learning.Utterance(None, np.full(len(unit), 1.2), [stop, UNITS[0]], unit, 1.2 * np.array(tracks), unit > 0)
+    np.testing.assert_allclose(refined_loci([spoken])["b"], locus, atol=2)
+
+
+def test_a_tracker_of_version_1_tracks_as_it_did():
+    """The release that wrote this model also gave these values."""
+    model = read_tracker(Path(__file__).parent / "stored" / "version_1.npz")
+    targets = model.labelled_targets([units(from_ipa(each))[0] for each in "sɑmi"], np.arange(40) // 10)
+    inputs = ekf.EkfInputs(3 * np.sin(np.arange(40 * 13)).reshape(40, 13), targets, np.full(40, 1.1))
+    then = [
+        [317.16, 1460.81, 2805.35],
+        [542.32, 1565.76, 2528.11],
+        [489.26, 1438.34, 2479.6],
+        [914.79, 1880.76, 2825.81],
+    ]
+    np.testing.assert_allclose(ekf.estimate(model, inputs).mean[5::10], then, atol=0.02)
+
+
 def test_the_speakers_scale_is_estimated():
     assert speaker_scale(np.tile(NEUTRAL, (50, 1)) * 1.2, np.ones((50, 4))) == pytest.approx(1.2)
 
@@ -152,6 +189,17 @@ def test_the_ekf_follows_the_sound_and_zero_gain_the_labels(voice, tmp_path):
     assert max(errors["smoother"], errors["filter"], errors[None]) < errors["zero-gain"]
 
 
+@pytest.mark.parametrize("voice", [MAN, WOMAN])
+def test_the_ekf_is_near_the_truth_through_consonants(voice, tmp_path):
+    """These consonants have the model's own targets, since the sound cannot tell it of any others."""
+    spoken = say(voice, shapes={label: WeightSet().tracker.target(units(from_arpabet(label))[0]) for label in "BDSM"})
+    path, errors = save(tmp_path / "a.wav", spoken), {}
+    for name, options in {"smoother": {}, "filter": {}, "zero-gain": {}, None: {"labels": None}}.items():
+        found = voxtract.formants(path, method="ekf", estimate=name, **{"labels": tmp_path} | options)
+        errors[name] = np.abs(found.frequency[30:108, :3] / spoken.frequency(found.time[30:108])[:, :3] - 1).mean()
+    assert max(errors["smoother"], errors["filter"], errors[None]) < min(errors["zero-gain"], 0.12)
+
+
 def test_labels_steer_a_closure_and_never_an_audible_vowel(labelled, words):
     def relabelled(**changes):
         tier = replace(words.phones, labels=tuple(changes.get(each, each) for each in words.phones.labels))
@@ -162,7 +210,7 @@ def test_labels_steer_a_closure_and_never_an_audible_vowel(labelled, words):
     for changes in ({"AE1": "UW1", "IY0": "AA1"}, {"AE1": "N", "IY0": "S"}, {"D": "P", "S": "F", "M": "NG"}):
         np.testing.assert_allclose(relabelled(**changes)[vowels], right[vowels], rtol=0.002)
     lips, palate = (relabelled(D=stop, S=hiss)[62:72, 1].mean() for stop, hiss in (("P", "F"), ("CH", "SH")))
-    assert lips < right[62:72, 1].mean() < palate and palate - lips > 50
+    assert lips + 50 < right[62:72, 1].mean() < palate
 
 
 @pytest.mark.parametrize("level", [0, 0.05])
