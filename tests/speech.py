@@ -1,5 +1,6 @@
 """Signals with known answers."""
 
+import os
 from dataclasses import replace
 from pathlib import Path
 
@@ -19,8 +20,8 @@ from voxtract.simulator.gestures import Gesture
 from voxtract.simulator.speakers import Speaker
 from voxtract.simulator.speech import simulate
 
-DATA = Path(__file__).parents[2] / "shared" / "data"
-needs_recordings = pytest.mark.skipif(not DATA.is_dir(), reason="the real recordings in ../shared/data are absent")
+DATA = Path(os.environ.get("VOXTRACT_DATA", Path(__file__).parents[2] / "shared" / "data"))
+needs_recordings = pytest.mark.skipif(not DATA.is_dir(), reason="VOXTRACT_DATA names no folder of real recordings")
 
 MAN = Speaker()
 WOMAN = Speaker(pitch=210, formant_scale=(1.17,) * 4, bandwidths=(70, 95, 140, 190))

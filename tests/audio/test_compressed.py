@@ -15,11 +15,12 @@ import soundfile
 
 import voxtract
 from tests.audio.media import RATE, encode, noise, onset
+from tests.speech import DATA
 from voxtract.audio import compressed
 from voxtract.audio.files import is_silent_video, open_audio
 from voxtract.engine.finding import find
 
-FAULTS = Path(__file__).parents[3] / "shared" / "data" / "faults"
+FAULTS = DATA / "faults"
 FIRST, SECOND = noise(3), noise(2, seed=1)
 EARLY, LATE = FIRST[RATE // 4 : RATE // 2], FIRST[-RATE // 2 : -RATE // 4]  # from 0.25 s and from 2.5 s
 EXACT = [  # the formats that record the encoder's delay, or have none
@@ -383,7 +384,7 @@ def test_anything_else_is_a_wrong_call(given):
         voxtract.read(given)
 
 
-@pytest.mark.skipif(not FAULTS.is_dir(), reason="needs the shared recordings")
+@pytest.mark.skipif(not FAULTS.is_dir(), reason="VOXTRACT_DATA has no folder of faulty recordings")
 @pytest.mark.parametrize(("name", "seconds"), [("untagged.mp3", 6.975), ("joined.mp3", 9.939), ("joined.ogg", 9.825)])
 def test_real_recordings_are_whole(name, seconds):
     assert voxtract.read(FAULTS / name).duration == pytest.approx(seconds, abs=0.001)
