@@ -12,7 +12,7 @@ from benchmarks.accuracy import command, staging
 SYSTEMS = ("voxtract", "praat")
 _FORMANTS = ("F1", "F2", "F3")
 _BARS = ("F1_sd", "F2_sd", "F3_sd")
-_CEILINGS = {"m": 5000, "w": 5500, "f": 5500}  # Praat's, by the first letter of a file's name; the others are children
+_CEILINGS = {"m": 5000, "w": 5500}  # Praat's, by the first letter of a file's name; the others are children
 
 
 def _at(table: peers.Table, columns: tuple[str, ...], times: np.ndarray) -> np.ndarray:
