@@ -16,6 +16,7 @@ import pytest
 import soundfile
 
 from tests.speech import MAN, WOMAN, egg_of, run, save, say, sound
+from voxtract import __version__
 from voxtract.cli.main import main
 from voxtract.phones.resonances import NEUTRAL, VOWELS
 from voxtract.phones.tiers import Tier
@@ -147,6 +148,11 @@ def test_the_links_lead_somewhere(page):
         name, _, anchor = link.partition("#")
         target = page.parent / name if name else page
         assert target.exists() and (not anchor or anchor in anchors(target)), link
+
+
+def test_the_changelog_and_the_manual_name_this_version():
+    assert re.findall(r"^## (\S+)", (ROOT / "CHANGELOG.md").read_text("utf-8"), re.M)[0] == __version__
+    assert f"voxtract-{__version__}-py3" in (ROOT / "docs" / "usage.md").read_text("utf-8")
 
 
 @pytest.mark.parametrize("command", main.commands)
