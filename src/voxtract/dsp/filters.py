@@ -1,5 +1,7 @@
 """Fixed filters without phase."""
 
+import math
+
 import numpy as np
 
 from voxtract.arrays import Floats, doubles, padded
@@ -8,9 +10,8 @@ from voxtract.kernel import kernel
 
 def gaussian(samples: Floats, sd: float) -> Floats:
     """A weighted average with a spread of `sd` samples, and zeros beyond the ends."""
-    reach = int(np.ceil(3 * sd))
-    taps = np.exp(-0.5 * (np.arange(-reach, reach + 1) / sd) ** 2)
-    return _convolve(padded(samples, reach, reach), taps / taps.sum())
+    reach = math.ceil(3 * sd)
+    return _gaussian(padded(samples, reach, reach), reach, float(sd))
 
 
 def highpass(samples: Floats, pole: float) -> Floats:
@@ -34,12 +35,17 @@ def _integrate(x: Floats, pole: float) -> Floats:
 
 
 @kernel
-def _convolve(x: Floats, taps: Floats) -> Floats:
-    out = np.zeros(len(x) - len(taps) + 1)
-    for first in range(0, len(out), 2048):
-        target = out[first : first + 2048]
-        for j in range(len(taps)):
-            tap, source = taps[j], x[first + j :]
+def _gaussian(x: Floats, reach: int, sd: float) -> Floats:
+    out, taps, total = np.empty(len(x) - 2 * reach), np.empty(reach + 1), -1.0
+    for j in range(reach + 1):
+        taps[j] = math.exp(-0.5 * (j / sd) ** 2)
+        total += 2 * taps[j]
+    for first in range(0, len(out), 1024):
+        target, middle = out[first : first + 1024], x[first + reach :]
+        for n in range(len(target)):
+            target[n] = middle[n] * (1 / total)
+        for j in range(1, reach + 1):
+            tap, before, after = taps[j] / total, x[first + reach - j :], middle[j:]
             for n in range(len(target)):
-                target[n] += tap * source[n]
+                target[n] += tap * (before[n] + after[n])
     return out

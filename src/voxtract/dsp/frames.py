@@ -3,7 +3,6 @@
 import functools
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from voxtract.arrays import Complexes, Floats, padded
 from voxtract.kernel import kernel
@@ -17,7 +16,9 @@ def frame_count(length: int, hop: int) -> int:
 
 def frames(samples: Floats, width: int, hop: int) -> Floats:
     """A (frames, width) view in which frame k is centred on sample `k * hop`, with zeros beyond the ends."""
-    return sliding_window_view(padded(samples, width // 2, width - width // 2, samples.dtype), width)[::hop]
+    whole, size = padded(samples, width // 2, width - width // 2, samples.dtype), samples.itemsize
+    whole.flags.writeable = False  # the frames overlap
+    return np.ndarray((frame_count(len(samples), hop), width), whole.dtype, whole, strides=(hop * size, size))
 
 
 @functools.cache
@@ -28,13 +29,15 @@ def hann(width: int) -> Floats:
 
 def power_spectra(framed: Floats, bins: int, size: int | None = None) -> Floats:
     """The first `bins` powers of each Hann-windowed frame, transformed at length `size`."""
-    from scipy import fft
-
-    power = np.empty((len(framed), bins), np.float32)
-    window, piece = hann(framed.shape[1]), np.empty((_PIECE, framed.shape[1]), np.float32)
+    width, rows = framed.shape[1], min(len(framed), _PIECE)
+    size = size or width
+    power, piece = np.empty((len(framed), bins), np.float32), np.zeros((rows, max(size, width)), np.float32)
+    # NumPy keeps to single precision, at eight times the speed, only if it has to scale the result.
+    window, spectra = hann(width) * size, np.empty((rows, size // 2 + 1), np.complex64)
     for start in range(0, len(framed), _PIECE):
-        own = framed[start : start + _PIECE]
-        _powers(fft.rfft(np.multiply(own, window, out=piece[: len(own)]), size), power[start : start + _PIECE])
+        count = len(own := framed[start : start + _PIECE])
+        np.multiply(own, window, out=piece[:count, :width])
+        _powers(np.fft.rfft(piece[:count], size, norm="forward", out=spectra[:count]), power[start : start + _PIECE])
     return power
 
 

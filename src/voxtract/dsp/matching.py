@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from voxtract.arrays import Floats, doubles, padded
-from voxtract.dsp.prediction import dot
+from voxtract.dsp.prediction import correlate, dot
 from voxtract.kernel import kernel
 
 _TAPS = 8  # each side, for interpolating a correlation
@@ -31,10 +31,11 @@ def _best_lags(x: Floats, centres: Floats, lags: Floats, widths: Floats, reaches
         lowest, start = max(round(lags[k]) - reach, 2) - _TAPS, round(centres[k] - (lags[k] + width) / 2)
         curve, first = np.empty(2 * (reach + _TAPS) + 1), x[start : start + width]
         own, other = dot(first, first), dot(x[start + lowest : start + lowest + width], x[start + lowest :])
+        entering, leaving = x[start + lowest + width :], x[start + lowest :]
+        correlate(first, leaving, curve)
         for i in range(len(curve)):
-            second = x[start + lowest + i :]
-            curve[i] = dot(first, second) / math.sqrt(max(own * other, 1e-300))
-            other += second[width] ** 2 - second[0] ** 2
+            curve[i] /= math.sqrt(max(own * other, 1e-300))
+            other += entering[i] ** 2 - leaving[i] ** 2
         best = _TAPS
         for i in range(_TAPS, len(curve) - _TAPS):
             best = i if curve[i] > curve[best] else best

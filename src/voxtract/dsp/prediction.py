@@ -26,8 +26,8 @@ def predictors(samples: Floats, hop: int, width: int, order: int, floor: float =
 
 
 def residual(samples: Floats, polynomials: Floats, hop: int) -> Floats:
-    """Filter each sample by the polynomial of the nearest frame."""
-    return _residual(padded(samples, polynomials.shape[1] - 1, 0), doubles(np.nan_to_num(polynomials)), hop)
+    """Filter each sample by the polynomial of the nearest frame. A silent frame, which has none, gives zeros."""
+    return _residual(padded(samples, polynomials.shape[1] - 1, 0), doubles(polynomials), hop)
 
 
 @kernel
@@ -40,14 +40,27 @@ def dot(a: Floats, b: Floats) -> float:
 
 
 @kernel
+def correlate(a: Floats, b: Floats, out: Floats) -> None:
+    """out[lag] = dot(a, b[lag:]). Four lags share each pass over `a`, since reading costs more than multiplying."""
+    whole = len(out) // 4 * 4
+    for lag in range(0, whole, 4):
+        later, first, second, third, fourth = b[lag:], 0.0, 0.0, 0.0, 0.0
+        for n in range(len(a)):
+            first, second = first + a[n] * later[n], second + a[n] * later[n + 1]
+            third, fourth = third + a[n] * later[n + 2], fourth + a[n] * later[n + 3]
+        out[lag], out[lag + 1], out[lag + 2], out[lag + 3] = first, second, third, fourth
+    for lag in range(whole, len(out)):
+        out[lag] = dot(a, b[lag:])
+
+
+@kernel
 def _predictors(x: Floats, window: Floats, count: int, hop: int, order: int, floor: float) -> Floats:
-    out, frame, lags = np.zeros((count, order + 1)), np.empty(len(window)), np.empty(order + 1)
+    out, frame, lags = np.zeros((count, order + 1)), np.zeros(len(window) + order), np.empty(order + 1)
     for k in range(count):
         stretch = x[k * hop :]
         for n in range(len(window)):
             frame[n] = stretch[n] * window[n]
-        for lag in range(order + 1):
-            lags[lag] = dot(frame[lag:], frame)
+        correlate(frame[: len(window)], frame, lags)
         lags[0] *= 1 + floor
         levinson(lags, out[k])
     return out
@@ -74,7 +87,7 @@ def _residual(x: Floats, polynomials: Floats, hop: int) -> Floats:
     for k in range(count):
         start = max(k * hop - hop // 2, 0)
         target = out[start : (k + 1) * hop - hop // 2 if k < count - 1 else len(out)]
-        for lag in range(order + 1):
+        for lag in range(0 if np.isnan(polynomials[k, order]) else order + 1):
             coefficient, past = polynomials[k, lag], x[start + order - lag :]
             for n in range(len(target)):
                 target[n] += coefficient * past[n]

@@ -15,6 +15,10 @@ MARGIN_SECONDS = 2  # further than any analysis looks
 _MOST_VALUES = 1 << 24  # held at once; more channels than fit are read in another pass
 _SLACK = 1e-7  # of a step: a time that rounding puts just past a limit is on it
 
+# glibc keeps freed memory for reuse up to twice the largest piece that it has freed so far, to a limit of 32 MB.
+# Without this, every block's arrays would come as fresh pages from the system, at a fifth of the time of `pitch`.
+np.empty(31 << 20, np.uint8)
+
 
 @dataclass(frozen=True)
 class Block:

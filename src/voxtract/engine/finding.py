@@ -117,8 +117,9 @@ def egg_beside(speech: Path) -> Path | None:
         ".LAR",
         *(mark + suffix for mark in (".egg", ".EGG", "_EGG") for suffix in (speech.suffix, ".wav")),
     )
-    candidates = (speech.with_name(take + ending) for take in takes for ending in endings)
-    return next((path for path in candidates if os.path.isfile(path)), None)
+    folder = os.fspath(speech).removesuffix(speech.name)  # as text, since a corpus may hold a million names to try
+    candidates = dict.fromkeys(folder + take + ending for take in takes for ending in endings)
+    return next(map(Path, filter(os.path.isfile, candidates)), None)
 
 
 def orphaned_labels(

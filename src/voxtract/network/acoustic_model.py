@@ -6,7 +6,7 @@ import numpy as np
 
 from voxtract.arrays import Bools, Floats
 from voxtract.network.features import LEVEL, features
-from voxtract.network.outputs import FORMANT_SCALES, PITCH_SCALE, Peaks
+from voxtract.network.outputs import FORMANT_SCALES, PITCH_SCALE, Peaks, peaks_on
 from voxtract.network.weights import Weights
 from voxtract.once import once
 
@@ -37,8 +37,7 @@ class FramePosteriors:
     @once
     def formant_peaks(self) -> Peaks:
         """(frames, 4, PEAKS): where each formant may be, taken by itself."""
-        found = (scale.peaks(self.formants[:, n]) for n, scale in enumerate(FORMANT_SCALES))
-        return Peaks(*(np.stack(each, 1) for each in zip(*found, strict=True)))
+        return peaks_on(FORMANT_SCALES, self.formants)
 
 
 def frame_posteriors(samples: Floats, weights: Weights, tract_length: float | None = None) -> FramePosteriors:

@@ -1,10 +1,13 @@
 """The network's input: what one frame looks like, whatever the gain."""
 
+import math
+
 import numpy as np
 import soxr
 
 from voxtract.arrays import Floats, padded
 from voxtract.dsp.frames import frames, power_spectra, sliding_max
+from voxtract.kernel import kernel
 
 RATE = 16000
 HOP = 160
@@ -23,21 +26,37 @@ _SILENT = 1e-30
 
 def features(samples: Floats, tract_length: float | None = None) -> Floats:
     """(frames, FEATURES) from float32 samples at RATE; values lie within about -2 to 2."""
-    framed = frames(samples, WIDTH, HOP)
-    power = power_spectra(framed, WIDTH // 2)
+    power = power_spectra(frames(samples, WIDTH, HOP), WIDTH // 2)
     total = power.sum(1) + _SILENT
-    out = np.empty((len(power), FEATURES), np.float32)
-    out[:, :FINE_BINS] = power[:, :FINE_BINS]
-    out[:, FINE_BINS:200] = power[:, FINE_BINS:].reshape(-1, 8, 8).mean(2)
-    out[:, 200:249] = _low_band(samples)[: len(out)]
-    quarters = framed[:, WIDTH // 2 - HOP : WIDTH // 2 + HOP].reshape(-1, 4, HOP // 2)
-    out[:, 249:253] = np.einsum("fqn,fqn->fq", quarters, quarters)  # places an onset within the frame
-    out[:, :LEVEL] /= total[:, None]
-    out[:, LEVEL:] = ((total - _SILENT) / sliding_max(total, LEVEL_REACH))[:, None]
-    np.log10(np.clip(out, _FLOOR, 3, out=out), out=out)
-    out *= 0.45
+    level = (total - _SILENT) / sliding_max(total, LEVEL_REACH)
+    out = _shares(power, _low_band(samples), padded(samples, HOP, HOP, np.float32), total, level)
+    np.log(out, out=out)  # four times as fast as `log10`
+    out *= 0.45 / math.log(10)
     out += 2
     out[:, LEVEL + 1 :] = 0 if tract_length is None else (2, 8 * np.log(15 / tract_length))
+    return out
+
+
+@kernel
+def _shares(power: Floats, low: Floats, samples: Floats, total: Floats, level: Floats) -> Floats:
+    """Each power over its frame's total, and then the frame's level. `samples` begin a hop early."""
+    out = np.ones((len(power), FEATURES), np.float32)
+    for k in range(len(power)):
+        row, scale = out[k], np.float32(1) / total[k]
+        for j in range(FINE_BINS):
+            row[j] = power[k, j]
+        for j in range(8):
+            row[FINE_BINS + j] = power[k, FINE_BINS + 8 * j : FINE_BINS + 8 * j + 8].sum() / 8
+        for j in range(_LOW_BINS):
+            row[200 + j] = low[k, j]
+        for j in range(4):  # the energy of each quarter places an onset within the frame
+            quarter, energy = samples[k * HOP + j * (HOP // 2) :], np.float32(0)
+            for n in range(HOP // 2):
+                energy += quarter[n] * quarter[n]
+            row[249 + j] = energy
+        for j in range(LEVEL):
+            row[j] = min(max(row[j] * scale, np.float32(_FLOOR)), np.float32(3))
+        row[LEVEL] = max(level[k], _FLOOR)
     return out
 
 

@@ -3,6 +3,8 @@
 A frequency is given as a probability for each bin of a scale, so that the network can hesitate between two peaks.
 """
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -10,6 +12,7 @@ import numpy as np
 
 from voxtract.arrays import Floats, singles
 from voxtract.kernel import kernel
+from voxtract.once import once
 
 TARGET_BLUR = 0.6  # sd, in bins, of the bump that the network is taught to put on the true value
 PEAKS = 3  # that are read from one distribution
@@ -34,22 +37,19 @@ class Scale:
     knee: float
     bins: int
 
-    @property
-    def _spacing(self) -> float:
+    @once
+    def spacing(self) -> float:
         return float(np.log((self.high + self.knee) / (self.low + self.knee)) / (self.bins - 1))
 
     def position(self, hertz: Floats) -> Floats:
-        return np.log((hertz + self.knee) / (self.low + self.knee)) / self._spacing
+        return np.log((hertz + self.knee) / (self.low + self.knee)) / self.spacing
 
     def hertz(self, position: Floats) -> Floats:
-        return (self.low + self.knee) * np.exp(position * self._spacing) - self.knee
+        return (self.low + self.knee) * np.exp(position * self.spacing) - self.knee
 
     def peaks(self, probability: Floats) -> Peaks:
         """In Hz, from (frames, bins)."""
-        position, variance, mass = _peaks(singles(probability))
-        hertz = self.hertz(position)
-        spread = np.sqrt(np.maximum(variance - TARGET_BLUR**2, 0.02))
-        return Peaks(hertz, spread * self._spacing * (hertz + self.knee), mass)
+        return Peaks(*(each[:, 0] for each in peaks_on((self,), probability[:, None])))
 
 
 FORMANT_BINS = 80
@@ -59,43 +59,66 @@ FORMANT_SCALES = tuple(
 PITCH_SCALE = Scale(36, 1200, 0, 112)
 
 
-@kernel
-def _peaks(probability: Floats) -> Floats:
-    """Each row is cut at its valleys. Gives the centre, variance and mass of the heaviest parts, in bins."""
-    out, bins = np.zeros((3, len(probability), PEAKS)), probability.shape[1]
-    for k in range(len(probability)):
-        first, last = bins - 1, 0
-        for j in range(bins):
-            counts = probability[k, j] > _NEGLIGIBLE
-            first, last = min(first, j if counts else bins), max(last, j if counts else 0)
-        while first <= last:
-            stop, valley, top, lowest = last + 1, first, probability[k, first], probability[k, first]
-            for j in range(first + 1, last + 1):
-                own = probability[k, j]
-                if lowest < _VALLEY * min(top, own) and own > _NEGLIGIBLE:
-                    stop = valley
-                    break
-                if own > top or own < lowest:
-                    valley, top, lowest = j, max(top, own), own
+def peaks_on(scales: Sequence[Scale], probability: Floats) -> Peaks:
+    """In Hz, from (frames, scales, bins)."""
+    layout = np.array([(scale.low + scale.knee, scale.spacing, scale.knee) for scale in scales], float)
+    return Peaks(*_peaks(singles(probability), layout))
 
-            mass = mean = square = 0.0
-            for j in range(first, stop):
-                own = probability[k, j]
-                mass, mean, square = mass + own, mean + own * j, square + own * j * j
-            if mass > out[2, k, PEAKS - 1]:
-                # The mean between the 20th and 80th percentiles, which a long tail does not move.
-                below = centre = 0.0
-                for j in range(first, stop):
-                    own = probability[k, j]
-                    low, high = max(below, 0.2 * mass), min(below + own, 0.8 * mass)
-                    centre += max(high - low, 0) * (j - 0.5 + ((low + high) / 2 - below) / (own + 1e-30))
-                    below += own
-                centre, place = centre / (0.6 * mass), PEAKS - 1
-                while place and mass > out[2, k, place - 1]:
-                    for kind in range(3):
-                        out[kind, k, place] = out[kind, k, place - 1]
-                    place -= 1
-                out[0, k, place], out[2, k, place] = centre, mass
-                out[1, k, place] = (square - 2 * centre * mean) / mass + centre**2
-            first = stop
+
+@kernel
+def _peaks(probability: Floats, layout: Floats) -> Floats:
+    out = np.zeros((3, len(probability), len(layout), PEAKS))
+    for k in range(len(probability)):
+        for n in range(len(layout)):
+            _heaviest(probability[k, n], out[0, k, n], out[1, k, n], out[2, k, n])
+            for p in range(PEAKS):
+                place = layout[n, 0] * math.exp(out[0, k, n, p] * layout[n, 1]) if out[2, k, n, p] else layout[n, 0]
+                spread = math.sqrt(max(out[1, k, n, p] - TARGET_BLUR**2, 0.02))
+                out[0, k, n, p], out[1, k, n, p] = place - layout[n, 2], spread * layout[n, 1] * place
     return out
+
+
+@kernel
+def _heaviest(row: Floats, centres: Floats, variances: Floats, masses: Floats) -> None:
+    """Cut a distribution at its valleys, and fill in the heaviest parts, in bins."""
+    first, last = 0, len(row) - 1
+    while first <= last and not row[first] > _NEGLIGIBLE:
+        first += 1
+    while first <= last and not row[last] > _NEGLIGIBLE:
+        last -= 1
+    while first <= last:
+        stop, valley, top, lowest = last + 1, first, row[first], row[first]
+        for j in range(first + 1, last + 1):
+            own = row[np.uint64(j)]  # an unsigned index need not be checked for counting from the end
+            if lowest < _VALLEY * min(top, own) and own > _NEGLIGIBLE:
+                stop = valley
+                break
+            if own > top or own < lowest:
+                valley, top, lowest = j, max(top, own), own
+
+        part, mass, mean, square = row[first:stop], 0.0, 0.0, 0.0
+        for j in range(len(part)):
+            mass, mean, square = mass + part[j], mean + part[j] * j, square + part[j] * j * j
+        if mass > masses[PEAKS - 1]:
+            centre, place = _inner_mean(part, mass), PEAKS - 1
+            while place and mass > masses[place - 1]:
+                centres[place], variances[place] = centres[place - 1], variances[place - 1]
+                masses[place] = masses[place - 1]
+                place -= 1
+            centres[place], masses[place] = first + centre, mass
+            variances[place] = (square - 2 * centre * mean) / mass + centre**2
+        first = stop
+
+
+@kernel
+def _inner_mean(part: Floats, mass: float) -> float:
+    """The mean between the 20th and 80th percentiles, which a long tail does not move."""
+    below = total = 0.0
+    for j in range(len(part)):
+        low, high = max(below, 0.2 * mass), min(below + part[j], 0.8 * mass)
+        if high > low:
+            total += (high - low) * (j - 0.5 + ((low + high) / 2 - below) / part[j])
+        below += part[j]
+        if below > 0.8 * mass:
+            break
+    return total / (0.6 * mass)

@@ -7,6 +7,9 @@ import numpy as np
 from voxtract.arrays import Floats, Ints, doubles
 from voxtract.kernel import kernel
 
+_SHORTEST = 0.55  # periods: an interval of this length is always considered
+_WIDEST_LOG_RATIO = 1.0  # to the period, of any interval that is considered
+
 
 def best_chain(
     places: Floats | Ints, strengths: Floats, periods: Floats, irregularity_cost: Floats | float, break_cost: float
@@ -24,16 +27,20 @@ def best_chain(
 def _chain(places: Floats, strengths: Floats, periods: Floats, irregularity: Floats, break_cost: float) -> Ints:
     scores, links = np.empty(len(places)), np.empty(len(places), np.int64)
     leaders = np.empty(len(places), np.int64)  # the best end of a chain up to each peak
+    leeway = 0.0
     for i in range(len(places)):
-        j, leeway = i - 1, max(math.exp(min(math.sqrt(break_cost / irregularity[i]), 1.0)), 1 / 0.55)
-        while j >= 0 and places[i] - places[j] < periods[i] / leeway:
+        if i == 0 or irregularity[i] != irregularity[i - 1]:  # the ratio at which it is as cheap to start anew
+            leeway = max(math.exp(min(math.sqrt(break_cost / irregularity[i]), _WIDEST_LOG_RATIO)), 1 / _SHORTEST)
+        j, shortest = i - 1, periods[i] / leeway
+        while j >= 0 and places[i] - places[j] < shortest:
             j -= 1
         link = leaders[j] if j >= 0 and scores[leaders[j]] > 0 else -1
         best = (scores[link] if link >= 0 else 0.0) - break_cost
         while j >= 0 and places[i] - places[j] < periods[i] * leeway:
-            score = scores[j] - irregularity[i] * math.log((places[i] - places[j]) / periods[i]) ** 2
-            if score > best:
-                best, link = score, j
+            if scores[j] > best:
+                score = scores[j] - irregularity[i] * math.log((places[i] - places[j]) / periods[i]) ** 2
+                if score > best:
+                    best, link = score, j
             j -= 1
         scores[i], links[i] = best + strengths[i], link
         leaders[i] = i if i == 0 or scores[i] > scores[leaders[i - 1]] else leaders[i - 1]

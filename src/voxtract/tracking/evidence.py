@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voxtract.arrays import Floats, Ints
+from voxtract.arrays import Floats, Ints, doubles
 from voxtract.dsp.roots import roots
+from voxtract.kernel import kernel
 from voxtract.network.acoustic_model import FramePosteriors
 from voxtract.network.features import HOP, RATE
 from voxtract.source.closures import closures
@@ -46,26 +47,39 @@ def fitted_poles(whitened: Whitened, posteriors: FramePosteriors, numbering: Num
     frequency, bandwidth = resonances(poles, RATE)
     spread = np.hypot(numbering.sd, numbering.doubt)  # so that the pole of a rival peak is not thrown away
     chosen = assign(frequency, bandwidth, numbering.frequency[frames], spread[frames])
-    rows, found = np.arange(len(poles))[:, None], np.where(chosen < 0, np.nan, 1)
-    gaps, lower = np.diff(frequency, axis=1, prepend=np.nan, append=np.nan), np.hstack([chosen[:, :1], chosen[:, :-1]])
-    sharper_below = np.abs(bandwidth[rows, chosen - 1]) < np.abs(bandwidth[rows, chosen])
     # Most of a window's energy follows a closure, so a pole is of that instant and not of the frame's centre.
     lateness = weighted.energy_offsets(whitened.emphasised, weights, frames * HOP, reaches) / HOP
-    padded = np.concatenate([numbering.frequency[:1], numbering.frequency, numbering.frequency[-1:]])
-    moved = lateness[:, None] * ((padded[2:] - padded[:-2]) / 2)[frames].clip(-_STEEPEST, _STEEPEST)
-    measures = (
-        frequency[rows, chosen] * found - moved,
-        moved,
-        bandwidth[rows, chosen] * found,
-        weighted.pole_spread(fits, poles[rows, chosen] * found) * RATE / (2 * np.pi),
-        np.fmin(gaps[rows, chosen], gaps[rows, chosen + 1]) * found,
-        np.where((lower >= 0) & (chosen > lower + 1) & sharper_below, gaps[rows, chosen], 0),
-        fits.error[:, None],
-    )
-    return FittedPoles(*(_scatter(values, frames, len(periods)) for values in measures))
+    taken = np.where(chosen < 0, np.nan, poles[np.arange(len(poles))[:, None], chosen])
+    sd = weighted.pole_spread(fits, taken) * (RATE / (2 * np.pi))
+    located = doubles(numbering.frequency)
+    *measures, error = _measures(frequency, bandwidth, chosen, sd, fits.error, lateness, located, frames)
+    return FittedPoles._make((*measures, error[:, :1]))
 
 
-def _scatter(values: Floats, frames: Ints, count: int) -> Floats:
-    out = np.full((count, values.shape[1]), np.nan, np.float32)
-    out[frames] = values
+@kernel
+def _measures(
+    frequency: Floats,
+    bandwidth: Floats,
+    chosen: Ints,
+    sd: Floats,
+    error: Floats,
+    lateness: Floats,
+    located: Floats,
+    frames: Ints,
+) -> Floats:
+    """The fields of `FittedPoles`. `located` has a row for every frame, and the rest for the fitted `frames`."""
+    out, last = np.full((7, len(located), 4), np.nan, np.float32), frequency.shape[1] - 1
+    for row, k in enumerate(frames):
+        for n in range(4):
+            slope = (located[min(k + 1, len(located) - 1), n] - located[max(k - 1, 0), n]) / 2
+            moved, p = lateness[row] * min(max(slope, -_STEEPEST), _STEEPEST), chosen[row, n]
+            out[1, k, n], out[5, k, n], out[6, k, n] = moved, 0, error[row]
+            if p < 0:
+                continue
+            below = frequency[row, p] - frequency[row, p - 1] if p else np.nan
+            above = frequency[row, p + 1] - frequency[row, p] if p < last else np.nan
+            out[0, k, n], out[2, k, n], out[3, k, n] = frequency[row, p] - moved, bandwidth[row, p], sd[row, n]
+            out[4, k, n] = np.fmin(below, above)
+            if n and 0 <= chosen[row, n - 1] < p - 1 and abs(bandwidth[row, p - 1]) < abs(bandwidth[row, p]):
+                out[5, k, n] = below
     return out

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from voxtract.arrays import Floats
+from voxtract.arrays import Floats, doubles
 from voxtract.dsp import kalman
+from voxtract.kernel import kernel
 from voxtract.network.acoustic_model import FramePosteriors
 from voxtract.network.weights import Weights
 from voxtract.source.whitening import Whitened
@@ -27,15 +28,24 @@ def track(whitened: Whitened, posteriors: FramePosteriors, clipped: Floats, weig
 
 def in_order(frequency: Floats, variance: Floats) -> Floats:
     """The nearest rising rows, by weighted least squares: the less certain of two formants gives way."""
-    count = frequency.shape[1]
-    gaps = LEAST_GAP * np.arange(count)
-    crossed = (np.diff(frequency) < LEAST_GAP).any(1)
-    values, weights, out = frequency[crossed] - gaps, 1 / variance[crossed], frequency.copy()
+    return _in_order(doubles(frequency), doubles(variance))
 
-    def pooled(first: int, last: int) -> Floats:
-        return (values * weights)[:, first : last + 1].sum(1) / weights[:, first : last + 1].sum(1)
 
-    for n in range(count if crossed.any() else 0):  # the max-min form of isotonic regression
-        lowest = [np.min([pooled(first, last) for last in range(n, count)], 0) for first in range(n + 1)]
-        out[crossed, n] = np.max(lowest, 0) + gaps[n]
+@kernel
+def _in_order(frequency: Floats, variance: Floats) -> Floats:
+    out, count = frequency.copy(), frequency.shape[1]
+    for k in range(len(out)):
+        crossed = False
+        for n in range(1, count):
+            crossed |= frequency[k, n] - frequency[k, n - 1] < LEAST_GAP
+        for n in range(count if crossed else 0):  # the max-min form of isotonic regression
+            highest = -np.inf
+            for first in range(n + 1):
+                lowest, total, weight = np.inf, 0.0, 0.0
+                for last in range(first, count):
+                    total += (frequency[k, last] - LEAST_GAP * last) / variance[k, last]
+                    weight += 1 / variance[k, last]
+                    lowest = np.minimum(lowest, total / weight) if last >= n else lowest
+                highest = np.maximum(highest, lowest)
+            out[k, n] = highest + LEAST_GAP * n
     return out

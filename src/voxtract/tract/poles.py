@@ -3,6 +3,7 @@
 import numpy as np
 
 from voxtract.arrays import Complexes, Floats
+from voxtract.kernel import kernel
 
 
 def resonances(poles: Complexes, rate: float) -> tuple[Floats, Floats]:
@@ -12,6 +13,20 @@ def resonances(poles: Complexes, rate: float) -> tuple[Floats, Floats]:
 
 def upper_half(poles: Complexes) -> Complexes:
     """Of each row, one pole of each conjugate pair, in order of frequency; then NaN."""
-    angle = np.where(poles.imag > 1e-4, np.angle(poles), np.nan)
-    order = np.argsort(angle, 1)[:, : poles.shape[1] // 2]
-    return np.take_along_axis(np.where(np.isnan(angle), np.nan, poles), order, 1)
+    return _upper_half(np.require(poles, np.complex128, ["C", "W"]))
+
+
+@kernel
+def _upper_half(poles: Complexes) -> Complexes:
+    out, keys = np.full((len(poles), poles.shape[1] // 2), complex(np.nan, 0)), np.empty(poles.shape[1])
+    for k in range(len(poles)):
+        for i in range(len(keys)):  # less the cotangent rises with the angle, and is quicker
+            keys[i] = -poles[k, i].real / poles[k, i].imag if poles[k, i].imag > 1e-4 else np.nan
+        for i in range(len(keys)):
+            if not np.isnan(keys[i]):
+                place = 0
+                for j in range(len(keys)):
+                    place += (keys[j] < keys[i]) | ((keys[j] == keys[i]) & (j < i))
+                if place < out.shape[1]:
+                    out[k, place] = poles[k, i]
+    return out

@@ -11,7 +11,7 @@ import numpy as np
 
 from voxtract.arrays import Complexes, Floats, Ints, doubles, padded
 from voxtract.dsp.cholesky import factorise, solve_lower, solve_upper
-from voxtract.dsp.prediction import dot
+from voxtract.dsp.prediction import correlate, dot
 from voxtract.kernel import kernel
 
 _RIDGE = 1e-9
@@ -119,7 +119,7 @@ def _moments(x: Floats, weights: Floats, centre: int, reach: int, out: Floats) -
     out[i+1, j+1] - out[i, j] = sum (w[n+1] - w[n]) x[n-i] x[n-j], and w has few steps.
     """
     order, start = len(out) - 1, centre - reach
-    weighted, recent = np.empty(2 * reach + 1), np.empty(order)
+    weighted, recent = np.empty(2 * reach + 1), np.empty(order + 1)
     for i in range(order + 1):
         for j in range(i + 1):
             out[i, j] = 0
@@ -135,8 +135,9 @@ def _moments(x: Floats, weights: Floats, centre: int, reach: int, out: Floats) -
                 for j in range(i + 1):
                     row[j] += step * recent[j]
         previous = weight
+    correlate(weighted, x[start - order :], recent)
     for i in range(order + 1):
-        out[i, 0] = dot(weighted, x[start - i :])
+        out[i, 0] = recent[order - i]
         for j in range(1, i + 1):
             out[i, j] += out[i - 1, j - 1]
     return total
