@@ -86,11 +86,11 @@ def test_a_full_disk_loses_no_finished_work(corpus, tmp_path, monkeypatch):
     out, save_part = tmp_path / "v.csv", store.Store.save
     out.write_text("earlier")
 
-    def until_full(self, key, done):
+    def until_full(self, deliveries):
         if len(list(self.folder.glob("*.parquet"))) >= 7:
             with store.written_whole(self.folder / "next.parquet"):
                 raise OSError(28, "No space left on device")
-        return save_part(self, key, done)
+        return save_part(self, deliveries)
 
     with monkeypatch.context() as patch:
         patch.setattr(store.Store, "save", until_full)

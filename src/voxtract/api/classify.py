@@ -91,6 +91,7 @@ class ClassifyJob(RowsJob[Classification]):
         super().__init__(selection, options)
         self._step = options.step
         self._network = given_model(options.model, read_classifier, Recurrent) if options.model else None
+        self.steps = () if self._network else ("samples", "features", "posteriors", "classes")
 
     def measure(self, analysis: Analysis, check: LabelCheck) -> Classification:
         time = analysis.block.grid(self._step)

@@ -72,6 +72,7 @@ def cycles(
 
 class CyclesJob(RowsJob[Cycles]):
     command = "cycles"
+    steps = "samples", "features", "posteriors", "contour", "whitened", "glottis", "flow"
 
     def measure(self, analysis: Analysis, check: LabelCheck) -> Cycles:
         glottis, own = analysis.glottis, analysis.is_own(analysis.glottis.marks)

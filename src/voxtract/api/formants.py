@@ -128,6 +128,7 @@ class FormantsJob(RowsJob[Formants]):
             raise UsageError("the lpc method uses no labels")
         super().__init__(selection, options)
         self._step, self._tracker, self.tract_length = options.step, self.tracker_for(options), options.tract_length
+        self.steps = self._tracker.steps
 
     def measure(self, analysis: Analysis, check: LabelCheck) -> Formants:
         time, tracks = analysis.block.grid(self._step), self._tracker.track(analysis, check.usable_labels(analysis))

@@ -8,8 +8,8 @@ from voxtract.dsp.clipping import clipped_share
 from voxtract.dsp.conditioning import condition, unit_gain
 from voxtract.dsp.frames import frame_count
 from voxtract.engine.blocks import Block
-from voxtract.network.acoustic_model import FramePosteriors, frame_posteriors
-from voxtract.network.features import HOP, RATE, STEP
+from voxtract.network.acoustic_model import FramePosteriors, posteriors_of
+from voxtract.network.features import HOP, RATE, STEP, features
 from voxtract.network.manners import Classes, classes
 from voxtract.network.weights import Weights
 from voxtract.once import once
@@ -62,8 +62,12 @@ class Analysis:
         return clipped_share(self.block.samples, self.block.rate, np.arange(self.frames) * STEP)
 
     @once
+    def features(self) -> Floats:
+        return features(self.samples, self._tract_length)
+
+    @once
     def posteriors(self) -> FramePosteriors:
-        return frame_posteriors(self.samples, self.weights, self._tract_length)
+        return posteriors_of(self.features, self.weights)
 
     @once
     def classes(self) -> Classes:

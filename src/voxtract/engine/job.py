@@ -18,9 +18,10 @@ from voxtract.engine.blocks import Block, blocks, blocks_with_egg
 from voxtract.engine.channels import Channels, EggSource
 from voxtract.engine.egg_report import EggReport
 from voxtract.engine.finding import InputFile, Source
+from voxtract.engine.packs import packs, singly, size_in_bytes, unpacked
 from voxtract.engine.sidecars import Sidecars
 from voxtract.engine.weight_set import WeightSet
-from voxtract.engine.workers import Workers, run_each
+from voxtract.engine.workers import Workers, attempt, run_each
 from voxtract.errors import InputError, VoxtractWarning
 from voxtract.formats.trained_models import given_model, read_tracker
 from voxtract.options.measuring import FormantOptions
@@ -43,6 +44,7 @@ class Job(ABC, Generic[Result]):
     command: str
     uses_egg = True
     needs_labels = False  # whether labels beside a recording are read, even if no option names them
+    takes_packs = False  # whether `run_pack` is quicker than one recording at a time
     tract_length: float | None = None  # a hint for the network
 
     def __init__(self, selection: Selection, *options: object) -> None:
@@ -55,10 +57,15 @@ class Job(ABC, Generic[Result]):
     @abstractmethod
     def run(self, source: Source, workers: Workers) -> Result: ...
 
+    def run_pack(self, sources: Sequence[Source], workers: Workers) -> Sequence[Result | InputError]:
+        return [attempt(self.run, source, workers) for source in sources]
+
     def run_all(self, found: Sequence[Source], jobs: int | None) -> tuple[list[Result], tuple[InputError, ...]]:
         """The good results and the failures, each of which gives a warning. If all fail, the first is raised."""
         self.selection.check_serves(len(found), self.uses_egg)
-        results = list(run_each(self.run, found, jobs))
+        packed = packs(found, map(size_in_bytes, found), jobs) if self.takes_packs else singly(found)
+        outcomes = run_each(lambda pack, workers: self.run_pack(pack.members, workers), packed, jobs)
+        results = list(unpacked(packed, outcomes))
         failures = tuple(each for each in results if isinstance(each, InputError))
         if len(failures) == len(results):
             raise failures[0]
@@ -83,13 +90,9 @@ class Job(ABC, Generic[Result]):
         begun: deque[Block] = deque()  # without their samples, to bound the memory
 
         def analyses() -> Iterator[Analysis]:
-            without_egg = blocks(recording, [n for n, egg in channels.items() if not egg], *span)
-            with_egg = (
-                blocks_with_egg(recording, n, egg.recording, egg.channel, *span) for n, egg in channels.items() if egg
-            )
-            for block in chain(without_egg, *with_egg):
-                begun.append(replace(block, samples=np.zeros(0), egg=None))
-                yield Analysis(block, self.weights.networks, self.tract_length)
+            for analysis in self.analyses(recording, channels, span):
+                begun.append(replace(analysis.block, samples=np.zeros(0), egg=None))
+                yield analysis
 
         values: dict[int, list[Value]] = {channel: [] for channel in channels}
         for value in workers.map(measure, analyses()):
@@ -97,6 +100,13 @@ class Job(ABC, Generic[Result]):
             values[block.channel].append(keep(block, value))
             workers.advance(share * (block.end - block.start) / ((span[1] - span[0]) * len(channels)))
         return values
+
+    def analyses(self, recording: Recording, channels: Channels, span: tuple[float, float]) -> Iterator[Analysis]:
+        without_egg = blocks(recording, [n for n, egg in channels.items() if not egg], *span)
+        with_egg = (
+            blocks_with_egg(recording, n, egg.recording, egg.channel, *span) for n, egg in channels.items() if egg
+        )
+        return (Analysis(block, self.weights.networks, self.tract_length) for block in chain(without_egg, *with_egg))
 
     def tracker_for(self, options: FormantOptions) -> Tracker:
         model = given_model(options.model, read_tracker, PhoneModel) if options.model else self.weights.tracker
@@ -132,6 +142,10 @@ class BatchJob(Job[Result]):
     @abstractmethod
     def deliver(self, result: Result, destination: Path | None) -> Delivery:
         """Write the result if it has a `destination`, and give any rows for the run's table."""
+
+    def deliver_pack(self, results: Sequence[Result]) -> list[Delivery]:
+        """For several results that have no destinations."""
+        return [self.deliver(result, None) for result in results]
 
 
 class ChannelSpan(NamedTuple):

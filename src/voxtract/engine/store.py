@@ -5,73 +5,94 @@ import io
 import json
 import os
 import shutil
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import polars as pl
 
 from voxtract.engine.job import Delivery
 from voxtract.formats.output import written_whole
-from voxtract.formats.overwriting import real
+
+_ABOUT = "voxtract recordings"
+
+
+class Kept(NamedTuple):
+    """Where one recording's work is."""
+
+    path: Path
+    first: int
+    rows: int | None  # None if it gave no table
+    notes: list[str]
+    written: list[list[Any]]  # signatures
 
 
 @dataclass(frozen=True)
 class Store:
-    """A Parquet file for each recording, named after all that its result depends on."""
+    """A Parquet file for each pack of recordings. A recording's key is made of all that its result depends on."""
 
     folder: Path
     provenance: Mapping[str, Any]
 
     def key(self, name: str, read: Iterable[Path]) -> str:
-        described = json.dumps([self.provenance, name, [signature(path) for path in read]], sort_keys=True)
-        return hashlib.sha256(described.encode()).hexdigest()[:32]
+        return _digest([self.provenance, name, [signature(path) for path in read]])
 
-    def has(self, key: str) -> bool:
-        """Whether the work was done, and what it wrote is still as it left it."""
-        try:
-            about = self._about(self._path(key).read_bytes())
-        except (OSError, ValueError, KeyError, pl.exceptions.PolarsError):
-            return False
-        return all(signature(Path(each[0])) == each for each in about["written"])
+    def kept(self) -> dict[str, Kept]:
+        """The work that was done, and whose written files are still as it left them."""
+        listed = (each for path in self.folder.glob("*.parquet") for each in self._contents(path).items())
+        return {key: kept for key, kept in listed if all(signature(Path(each[0])) == each for each in kept.written)}
 
-    def holds(self, key: str) -> bool:
-        return os.path.isfile(self._path(key))
+    def saved_alone(self, key: str) -> Kept | None:
+        return self._contents(self._path([key])).get(key)
 
-    def load(self, key: str) -> Delivery:
-        content = self._path(key).read_bytes()
-        about, table = self._about(content), pl.read_parquet(io.BytesIO(content), parallel="none")
-        return Delivery(
-            [table] if about["table"] else [], tuple(about["notes"]), tuple(Path(each[0]) for each in about["written"])
-        )
-
-    def save(self, key: str, delivery: Delivery) -> Delivery:
-        tables, content = list(delivery.tables), io.BytesIO()  # written by Python, whose errors say what went wrong
-        about = {
-            "table": bool(tables),
-            "notes": delivery.notes,
-            "written": [signature(path) for path in delivery.written],
-        }
-        table = pl.concat(tables) if tables else pl.DataFrame({"none": [0]})
-        table.write_parquet(content, compression="lz4", statistics=False, metadata={"voxtract": json.dumps(about)})
-        with written_whole(self._path(key)) as file:
+    def save(self, deliveries: Mapping[str, Delivery]) -> dict[str, tuple[Delivery, Kept]]:
+        """Making the tables may use them up, so the deliveries are given back."""
+        path, saved, tables, first = self._path(deliveries), {}, list[pl.DataFrame](), 0
+        for key, delivery in deliveries.items():
+            tables += (own := list(delivery.tables))
+            rows, written = sum(table.height for table in own), [signature(each) for each in delivery.written]
+            kept = Kept(path, first, rows if own else None, list(delivery.notes), written)
+            saved[key], first = (delivery._replace(tables=own), kept), first + rows
+        about = json.dumps({key: kept[1:] for key, (_, kept) in saved.items()})
+        table = pl.concat(tables, rechunk=len(deliveries) > 1) if tables else pl.DataFrame({"none": [0]})
+        content = io.BytesIO()  # written by Python, whose errors say what went wrong
+        table.write_parquet(content, compression="lz4", statistics=False, metadata={_ABOUT: about})
+        with written_whole(path) as file:
             file.write(content.getbuffer())
-        return delivery._replace(tables=tables)
+        return saved
 
-    def keep_only(self, keys: Iterable[str]) -> None:
+    def keep_only(self, kept: Iterable[Kept]) -> None:
         """Only files of the store's own kinds are ever removed."""
-        if not (wanted := {self._path(key) for key in keys}):
+        if not (wanted := {each.path for each in kept}):
             shutil.rmtree(self.folder, ignore_errors=True)
         for path in {*self.folder.glob("*.parquet"), *self.folder.glob(".voxtract-*.part")} - wanted:
             path.unlink(missing_ok=True)
 
-    def _path(self, key: str) -> Path:
-        return self.folder / f"{key}.parquet"
+    def _path(self, keys: Iterable[str]) -> Path:
+        return self.folder / f"{_digest(list(keys))}.parquet"
 
     @staticmethod
-    def _about(content: bytes) -> dict[str, Any]:
-        return json.loads(pl.read_parquet_metadata(io.BytesIO(content))["voxtract"])
+    def _contents(path: Path) -> dict[str, Kept]:
+        try:
+            about = json.loads(pl.read_parquet_metadata(io.BytesIO(path.read_bytes()))[_ABOUT])
+        except (OSError, ValueError, KeyError, pl.exceptions.PolarsError):
+            return {}
+        return {key: Kept(path, *fields) for key, fields in about.items()}
+
+
+def loaded(kept: Kept, read: Callable[[Path], pl.DataFrame]) -> Delivery:
+    """`read` is `read_table`, perhaps with a memory, since neighbours share a file."""
+    tables = [] if kept.rows is None else [read(kept.path).slice(kept.first, kept.rows)]
+    return Delivery(tables, tuple(kept.notes), tuple(Path(each[0]) for each in kept.written))
+
+
+def read_table(path: Path) -> pl.DataFrame:
+    return pl.read_parquet(io.BytesIO(path.read_bytes()), parallel="none")
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:32]
 
 
 def signature(path: Path) -> list[Any]:
@@ -79,5 +100,5 @@ def signature(path: Path) -> list[Any]:
     try:
         status = path.stat()
     except OSError:
-        return [str(real(path))]
-    return [str(real(path)), status.st_size, status.st_mtime_ns]
+        return [os.path.realpath(path)]
+    return [os.path.realpath(path), status.st_size, status.st_mtime_ns]

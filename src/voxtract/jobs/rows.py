@@ -3,9 +3,9 @@
 import copy
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import chain
+from itertools import accumulate, product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self, TypeVar
 
@@ -14,12 +14,13 @@ import numpy as np
 from voxtract.arrays import Floats, Ints
 from voxtract.engine.analysis import Analysis
 from voxtract.engine.annotation import Annotation
-from voxtract.engine.channels import speech_channels
+from voxtract.engine.channels import Channels, speech_channels
 from voxtract.engine.egg_report import EggReport
 from voxtract.engine.finding import Inputs, Source, sources
 from voxtract.engine.job import BatchJob, ChannelSpan, Delivery, extent, opened, warn_of
 from voxtract.engine.label_check import LabelCheck
 from voxtract.engine.measures import DECIMALS, rounded
+from voxtract.engine.packs import in_step, is_clip
 from voxtract.engine.workers import Workers
 from voxtract.errors import InputError, RefusalError, UsageError
 from voxtract.formats.output import claimed
@@ -134,8 +135,7 @@ class Rows:
                 yield name, values.astype(str) if values.dtype == object else rounded(values, DECIMALS[name])
 
     def _arrays(self) -> dict[str, Any]:
-        values = {each.name: getattr(self, each.name) for each in fields(self)}
-        return {name: value for name, value in values.items() if isinstance(value, np.ndarray)}
+        return {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)}
 
     def _part_numbers(self) -> Ints:
         return np.repeat(np.arange(len(self.parts)), [part.rows for part in self.parts])
@@ -194,27 +194,73 @@ class ResultJob(BatchJob[Result]):
 class RowsJob(ResultJob[RowsResult]):
     """A subclass says in `measure` what rows one block gives."""
 
+    takes_packs = True
+    steps: tuple[str, ...] = ()  # those of an `Analysis` that `measure` will ask for; a pack's clips take each in turn
+
     @abstractmethod
     def measure(self, analysis: Analysis, check: LabelCheck) -> RowsResult: ...
 
     def run(self, source: Source, workers: Workers) -> RowsResult:
-        recording = opened(source)
-        span = extent(recording, self.selection)  # before any aligning, so that a mistake shows at once
-        return self.rows(recording, span, self.sidecars.given_annotation(recording), workers)
+        return next(each for each in self._in_steps(source, workers) if each is not None)
+
+    def run_pack(self, sources: Sequence[Source], workers: Workers) -> Sequence[RowsResult | InputError]:
+        return in_step(self._in_steps, sources, workers)
+
+    def deliver_pack(self, results: Sequence[RowsResult]) -> list[Delivery]:
+        """One table is made and then cut, since making it costs little more than making each part of it."""
+        table = results[0].join(results, [part for result in results for part in result.parts]).to_frame()
+        firsts = accumulate(map(len, results), initial=0)
+        return [
+            self.deliver(result, None)._replace(tables=[table.slice(first, len(result))])
+            for result, first in zip(results, firsts, strict=False)
+        ]
 
     def rows(
         self, recording: Recording, span: tuple[float, float], annotation: Annotation | None, workers: Workers
     ) -> RowsResult:
-        selection = self.selection
-        channels = speech_channels(recording, selection, self.weights.networks, self.uses_egg)
-        check = LabelCheck(recording, list(channels), annotation, selection.trust_labels)
+        channels, check = self._channels(recording, annotation)
         pieces = self.measure_blocks(recording, channels, span, partial(self.measure, check=check), workers)
-        notes, parts = check.finish().notes, []
-        for (channel, own), egg in zip(pieces.items(), channels.values(), strict=True):
+        return self._joined(recording, span, channels, check, pieces)
+
+    def _in_steps(self, source: Source, workers: Workers) -> Iterator[RowsResult | None]:
+        recording = opened(source)
+        span = extent(recording, self.selection)  # before any aligning, so that a mistake shows at once
+        annotation = self.sidecars.given_annotation(recording)
+        if not is_clip(recording):
+            yield self.rows(recording, span, annotation, workers)
+            return
+        yield None
+        channels, check = self._channels(recording, annotation)
+        yield None
+        analyses = list(self.analyses(recording, channels, span))  # a clip is one block for each channel
+        for step, analysis in product(self.steps, analyses):
+            yield None
+            getattr(analysis, step)
+        yield None
+        pieces = {analysis.block.channel: [self.measure(analysis, check)] for analysis in analyses}
+        analyses.clear()
+        workers.advance(0)
+        yield None
+        yield self._joined(recording, span, channels, check, pieces)
+
+    def _channels(self, recording: Recording, annotation: Annotation | None) -> tuple[Channels, LabelCheck]:
+        channels = speech_channels(recording, self.selection, self.weights.networks, self.uses_egg)
+        return channels, LabelCheck(recording, list(channels), annotation, self.selection.trust_labels)
+
+    def _joined(
+        self,
+        recording: Recording,
+        span: tuple[float, float],
+        channels: Channels,
+        check: LabelCheck,
+        pieces: Mapping[int, list[RowsResult]],
+    ) -> RowsResult:
+        notes, parts, ordered = check.finish().notes, [], []
+        for channel, egg in channels.items():
+            ordered += (own := pieces[channel])
             reports = [each for piece in own for each in piece.egg]
             report = egg and EggReport.join(reports, recording.name, channel, egg.label)
             parts.append(ChannelSpan(recording, channel, *span, sum(map(len, own)), egg, report, self.weights))
-        ordered = list(chain(*pieces.values()))
         return ordered[0].join(ordered, parts, notes=notes)
 
 

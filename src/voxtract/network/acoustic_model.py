@@ -42,7 +42,10 @@ class FramePosteriors:
 
 def frame_posteriors(samples: Floats, weights: Weights, tract_length: float | None = None) -> FramePosteriors:
     """`samples` are float32 at the network's rate."""
-    inputs = features(samples, tract_length)
+    return posteriors_of(features(samples, tract_length), weights)
+
+
+def posteriors_of(inputs: Floats, weights: Weights) -> FramePosteriors:
     outputs = weights.run("acoustic_model", np.concatenate([inputs, *[inputs[-1:]] * (-len(inputs) % STRIDE)]))
     formants, pitch, bandwidths, flags, trunk = (each[: len(inputs)] for each in outputs)
     flags[_silent(inputs)] = 0

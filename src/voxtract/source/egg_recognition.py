@@ -10,6 +10,9 @@ from voxtract.network.features import HOP
 from voxtract.source.egg import contact
 
 _BANDS = 10  # of 312 Hz, from 375 Hz up
+_RISING = np.arange(24.0, 224).reshape(_BANDS, -1) ** 2
+_PLACE = np.arange(_BANDS) - (_BANDS - 1) / 2
+_WITHOUT_SLOPE = np.eye(_BANDS) - 1 / _BANDS - np.outer(_PLACE, _PLACE) / np.sum(_PLACE**2)
 LEAST_VOICE = 5  # frames
 _SPARSE = 4  # every fourth frame is enough to see the spectrum's shape
 
@@ -27,11 +30,11 @@ def is_egg(candidate: Floats, speech: Floats, voicing: Floats) -> bool:
         power_spectra(frames(samples, 1024, HOP), 256).astype(float) + 1e-20 for samples in (candidate, speech)
     )
     shapes, spoken_shapes = _shapes(own[voiced]), _shapes(spoken[voiced])
-    ripple = np.median(shapes.std(1))
+    ripple = np.median(_ripples(shapes))
     changes, spoken_changes = shapes - shapes.mean(0), spoken_shapes - spoken_shapes.mean(0)
     likeness = np.sum(changes * spoken_changes) / (np.linalg.norm(changes) * np.linalg.norm(spoken_changes) + 1e-9)
     falling = np.median(own[voiced, :32].sum(1) / own[voiced, 32:].sum(1)) > 1
-    if not falling or ripple > min(3.5, 0.75 * np.median(spoken_shapes.std(1))):
+    if not falling or ripple > min(3.5, 0.75 * np.median(_ripples(spoken_shapes))):
         return False
     if abs(contact(candidate, voicing).skew) > 1.4:
         return True
@@ -48,7 +51,7 @@ def is_lone_egg(candidate: Floats, voicing: Callable[[], Floats]) -> bool:
     3.5 dB; in 47 EGGs it was under 3 dB.
     """
     power, loud = _loud_spectra(candidate)
-    if np.median(power[:, 4:32].sum(1) / power[:, 32:].sum(1)) < 10 or np.median(_shapes(power).std(1)) > 3:
+    if np.median(power[:, 4:32].sum(1) / power[:, 32:].sum(1)) < 10 or np.median(_ripples(_shapes(power))) > 3:
         return False
     if abs(contact(candidate, np.repeat(loud, _SPARSE).astype(np.float32)).skew) > 1.4:
         return True
@@ -58,20 +61,27 @@ def is_lone_egg(candidate: Floats, voicing: Callable[[], Floats]) -> bool:
 
 def shows_formants(samples: Floats) -> bool:
     """So plainly that it is no EGG. Most speech does within a second."""
-    return bool(np.median(_shapes(_loud_spectra(samples)[0]).std(1)) > 4)
+    return _quantile(_ripples(_shapes(_loud_spectra(samples)[0])), 0.5) > 4
 
 
 def _loud_spectra(samples: Floats) -> tuple[Floats, Bools]:
     """Those of the loud frames, and which frames they are."""
     power = power_spectra(frames(samples, 1024, _SPARSE * HOP), 256).astype(float) + 1e-20
     level = power[:, 4:].sum(1)
-    loud = level > np.quantile(level, 0.9) / 10
+    loud = level > _quantile(level, 0.9) / 10
     return power[loud], loud
+
+
+def _ripples(shapes: Floats) -> Floats:
+    return np.sqrt(np.einsum("kb,kb->k", shapes, shapes) / _BANDS)
+
+
+def _quantile(values: Floats, share: float) -> float:
+    """As `numpy.quantile`, which takes longer than all the rest of the check on a clip."""
+    return float(np.interp(share * (len(values) - 1), np.arange(len(values)), np.sort(values)))
 
 
 def _shapes(power: Floats) -> Floats:
     """Band levels in dB, less a smooth slope."""
-    rising = power[:, 24:224] * np.arange(24, 224) ** 2
-    levels = 10 * np.log10(rising.reshape(len(power), _BANDS, -1).mean(2))
-    place = np.arange(_BANDS) - (_BANDS - 1) / 2
-    return levels - levels.mean(1, keepdims=True) - np.outer(levels @ place / (place @ place), place)
+    levels = 10 * np.log10(np.einsum("kbj,bj->kb", power[:, 24:224].reshape(len(power), _BANDS, -1), _RISING))
+    return np.einsum("kb,bc->kc", levels, _WITHOUT_SLOPE)

@@ -98,6 +98,12 @@ class Tracker:
     options: FormantOptions
     model: PhoneModel
 
+    @property
+    def steps(self) -> tuple[str, ...]:
+        """What it asks of the analysis."""
+        own = {"ekf": ("classes", "cepstra"), "lpc": ()}.get(self.options.method, ("classes", "whitened"))
+        return "samples", "features", "posteriors", *own
+
     def track(
         self,
         speech: AnalysedSpeech,
