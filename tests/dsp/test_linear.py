@@ -6,7 +6,8 @@ from tests.speech import all_pole
 from voxtract.dsp.filters import gaussian, highpass
 from voxtract.dsp.frames import frames, power_spectra
 from voxtract.dsp.matching import best_lags
-from voxtract.dsp.prediction import predictors, residual
+from voxtract.dsp.prediction import correlate, predictors, residual
+from voxtract.dsp.products import product
 from voxtract.dsp.resonators import antiresonate, resonate
 from voxtract.dsp.roots import roots
 
@@ -73,3 +74,24 @@ def test_lags_are_found_to_a_fiftieth_of_a_sample(period):
     lag, correlation = best_lags(wave, np.array([1500.0]), np.array([1.02 * period]), np.array([2 * period]), 0.06)
     assert lag[0] == pytest.approx(period, abs=0.02)
     assert correlation[0] > 0.999
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_the_quick_products_are_numpys(seed):
+    rng = np.random.default_rng(seed)
+    rows, inner, columns = rng.integers(1, 40, 3)
+    a, b, lags = rng.normal(size=(rows, inner)), rng.normal(size=(inner, columns)), np.empty(columns)
+    np.testing.assert_allclose(product(a, b), a @ b, atol=1e-4)
+    correlate(a[0], longer := rng.normal(size=inner + columns - 1), lags)
+    np.testing.assert_allclose(lags, np.correlate(longer, a[0]), atol=1e-12)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_power_spectra_are_those_of_a_plain_transform(seed):
+    rng = np.random.default_rng(seed)
+    samples, width, hop = rng.normal(size=rng.integers(1, 9000)), 2 * rng.integers(2, 200), rng.integers(1, 90)
+    size, whole = width + 2 * rng.integers(50) * (seed % 2), np.pad(samples, width // 2)
+    pieces = [whole[k : k + width] * np.hanning(width + 1)[:-1] for k in range(0, len(samples) + 1, hop)]
+    expected = np.abs(np.fft.rfft(pieces, size)) ** 2
+    found = power_spectra(frames(samples, width, hop), size // 2 + 1, size)
+    np.testing.assert_allclose(found, expected, atol=1e-5 * expected.max())

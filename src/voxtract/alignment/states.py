@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from voxtract.arrays import Floats, Ints
+from voxtract.dsp.products import product
 from voxtract.network.aligner import BOUNDARY, EMBEDDING, EXPECTED, NORMALISER
 from voxtract.network.weights import AlignerTables
 from voxtract.phones.features import PARTS, SILENT, Features, part_features
@@ -49,7 +50,7 @@ class States:
         self._columns: dict[tuple[str, str], range] = {}
         self._vectors = [_vector(tables, SILENT)] * FIRST_PHONE  # of each column
         self._usual = [np.nan] * FIRST_PHONE
-        self._matrix: Floats = np.empty((0, EMBEDDING), np.float32)
+        self._matrix: Floats = np.empty((EMBEDDING, 0), np.float32)
 
     def __len__(self) -> int:
         return len(self._vectors)
@@ -72,10 +73,10 @@ class States:
 
     def fits(self, scores: Floats) -> Floats:
         """(frames, columns): the log of how much likelier each frame is in each state than in speech at large."""
-        if len(self._matrix) < len(self):
-            self._matrix = np.array(self._vectors)
+        if self._matrix.shape[1] < len(self):
+            self._matrix = np.stack(self._vectors, 1)
         scores = scores.astype(np.float32)
-        table = scores[:, :EMBEDDING] @ self._matrix.T
+        table = product(scores[:, :EMBEDDING], self._matrix)
         table -= scores[:, NORMALISER, None]
         np.maximum(table, _WORST_FIT, out=table)
         table[:, ANY_SPEECH] = self.costs.any_speech + self.costs.expected_share * scores[:, EXPECTED]

@@ -1,11 +1,13 @@
 """The aligner's network, which reads the main network's trunk and short spectra."""
 
 import functools
+import math
 
 import numpy as np
 
 from voxtract.arrays import Floats, padded
 from voxtract.dsp.frames import frames, power_spectra, sliding_max
+from voxtract.dsp.products import product
 from voxtract.network.acoustic_model import TRUNK, FramePosteriors
 from voxtract.network.features import HOP, RATE
 from voxtract.network.weights import Weights
@@ -42,9 +44,9 @@ def aligner_features(samples: Floats, posteriors: FramePosteriors) -> Floats:
 def short_spectra(samples: Floats, count: int) -> Floats:
     """(2 * count, BANDS) log powers against the loudest nearby; row j is centred on (j - 0.5) half frames."""
     framed = frames(padded(samples, HOP // 4, HOP, np.float32), _WINDOW, HOP // 2)[: 2 * count]
-    power = power_spectra(framed, _TRANSFORM // 2, _TRANSFORM) @ _filter_bank()
+    power = product(power_spectra(framed, _TRANSFORM // 2, _TRANSFORM), _filter_bank())
     power /= sliding_max(power.sum(1), _LEVEL_REACH)[:, None] + 1e-20
-    return 0.5 * np.log10(power + 1e-8) + 2
+    return np.log(power + 1e-8) * (0.5 / math.log(10)) + 2
 
 
 @functools.cache
