@@ -47,6 +47,9 @@ class AudioFile:
     is_seekable: bool = True  # if not, it is read from a decoded copy
 
     def chunks(self, start: int, stop: int) -> Iterator[Floats]:
+        if (held := vars(self).get("held")) is not None:
+            yield held[start:stop]
+            return
         with _named_faults(self.name):
             position = start
             for chunk in self._read(start, stop) if self.is_seekable else self._read_decoded(start, stop):
@@ -55,6 +58,15 @@ class AudioFile:
                 yield chunk
             if position < stop:
                 raise truncated()
+
+    @contextmanager
+    def in_memory(self) -> Iterator[None]:
+        """For a short file that is about to be read more than once."""
+        vars(self)["held"] = np.concatenate(list(self.chunks(0, self.length)))
+        try:
+            yield
+        finally:
+            del vars(self)["held"]
 
     def _read(self, start: int, stop: int) -> Iterator[Floats]:
         with _sound_file(self.path) as sound:

@@ -3,6 +3,7 @@
 import copy
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import accumulate, product
@@ -12,6 +13,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self, TypeVar
 import numpy as np
 
 from voxtract.arrays import Floats, Ints
+from voxtract.audio.files import AudioFile
 from voxtract.engine.analysis import Analysis
 from voxtract.engine.annotation import Annotation
 from voxtract.engine.channels import Channels, speech_channels
@@ -230,9 +232,11 @@ class RowsJob(ResultJob[RowsResult]):
             yield self.rows(recording, span, annotation, workers)
             return
         yield None
-        channels, check = self._channels(recording, annotation)
-        yield None
-        analyses = list(self.analyses(recording, channels, span))  # a clip is one block for each channel
+        with recording.in_memory() if isinstance(recording, AudioFile) else nullcontext():
+            yield None
+            channels, check = self._channels(recording, annotation)
+            yield None
+            analyses = list(self.analyses(recording, channels, span))  # a clip is one block for each channel
         for step, analysis in product(self.steps, analyses):
             yield None
             getattr(analysis, step)
