@@ -15,7 +15,8 @@ from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# Enough to vectorise sums. The full set would make `isnan` false.
+# Enough to vectorise sums. The full set would make `isnan` false. Do not use `isfinite`: it is found by
+# subtracting a value from itself, which these already let the compiler take for 0.
 _FAST_MATH = {"reassoc", "contract", "arcp", "nsz"}
 
 

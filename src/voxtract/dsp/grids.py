@@ -1,21 +1,25 @@
 """Values on a regular grid of frames."""
 
+import math
+
 import numpy as np
 
-from voxtract.arrays import Bools, Floats, Ints
+from voxtract.arrays import Bools, Floats, Ints, doubles, singles
+from voxtract.kernel import kernel
+
+_ROUNDING = 5e-7  # of a frame: a position that is so near one is on it
 
 
 def interpolate(values: Floats, positions: Floats) -> Floats:
     """Rows at fractional frame numbers: NaN between a value and a missing one, and held beyond the ends."""
-    before, after, share = _neighbours(positions, len(values))
-    share = share.reshape(-1, *[1] * (values.ndim - 1))
-    return values[before] + share * (values[after] - values[before])
+    rows = values.reshape(len(values), -1) if len(values) else values[:, None]
+    found = _interpolate(singles(rows) if rows.dtype == np.float32 else doubles(rows), doubles(positions).ravel())
+    return found.reshape(*np.shape(positions), *values.shape[1:])
 
 
 def both_sides(flags: Bools, positions: Floats) -> Bools:
     """At fractional frame numbers, whether the flag is set in the frames on both sides."""
-    before, after, _ = _neighbours(positions, len(flags))
-    return flags[before] & flags[after]
+    return interpolate(flags, positions) == 1
 
 
 def local_means(places: Floats, values: Floats, centres: Floats, reach: float) -> Floats:
@@ -40,13 +44,30 @@ def places_in_runs(counts: Ints) -> tuple[Ints, Ints]:
 
 def long_runs(flags: Bools, least: int) -> Bools:
     """The flags that are in a run of at least `least`."""
-    starts, stops = runs(flags)
-    out = flags.copy()
-    out[flags] = np.repeat(stops - starts >= least, stops - starts)
+    return _long_runs(np.array(flags), least)
+
+
+@kernel
+def _long_runs(flags: Bools, least: int) -> Bools:
+    length = 0
+    for k in range(len(flags) + 1):
+        if k < len(flags) and flags[k]:
+            length += 1
+            continue
+        for j in range(k - length, k if length < least else 0):
+            flags[j] = False
+        length = 0
+    return flags
+
+
+@kernel
+def _interpolate(values: Floats, positions: Floats) -> Floats:
+    out = np.full((len(positions), values.shape[1]), np.nan)
+    for k in range(len(positions) if len(values) else 0):
+        if not np.isnan(positions[k]):
+            position = min(max(positions[k], 0), len(values) - 1)
+            position = np.rint(position) if abs(position - np.rint(position)) < _ROUNDING else position
+            before, after = int(position), math.ceil(position)
+            for n in range(values.shape[1]):
+                out[k, n] = values[before, n] + (position - before) * (values[after, n] - values[before, n])
     return out
-
-
-def _neighbours(positions: Floats, count: int) -> tuple[Ints, Ints, Floats]:
-    positions = np.clip(np.round(positions, 6), 0, count - 1)
-    before = positions.astype(np.int64)
-    return before, np.ceil(positions).astype(np.int64), positions - before

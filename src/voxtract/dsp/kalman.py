@@ -56,6 +56,9 @@ class Sensors(NamedTuple):
         return expected, slopes
 
 
+_DIRECT = Sensors.of(np.ones((1, 1, 1)))
+
+
 class Belief(NamedTuple):
     mean: Floats
     variance: Floats
@@ -85,13 +88,15 @@ def estimate(
 
 def smooth(dynamics: Dynamics, observations: Observations) -> Belief:
     """For tracks of one value that is observed directly, and starts from its target with the stationary variance."""
-    phi, target, variance = (each[..., None] for each in np.broadcast_arrays(*dynamics))
+    phi, target, variance = spread = np.empty((3, *observations.value.shape[:2], 1))
+    for full, given in zip(spread, dynamics, strict=True):
+        full[..., 0] = given
     if len(phi) == 0:
         return Belief(target[..., 0], variance[..., 0])
     found = estimate(
         Dynamics(phi[..., None], target, variance[..., None]),
         Observations(observations.value[..., None], observations.variance),
-        Sensors.of(np.ones((1, 1, 1))),
+        _DIRECT,
         np.zeros(observations.value.shape[::2], np.int64),
         Belief(target[0], (variance[0] / (1 - phi[0] ** 2))[..., None]),
     )

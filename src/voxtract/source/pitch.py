@@ -1,10 +1,11 @@
 """F0 and voicing on the network's grid."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
-from voxtract.arrays import Bools, Floats, Ints, singles
+from voxtract.arrays import Bools, Floats, singles
 from voxtract.dsp.filters import gaussian
 from voxtract.dsp.grids import interpolate
 from voxtract.dsp.matching import best_lags
@@ -40,7 +41,9 @@ def contour(samples: Floats, posteriors: FramePosteriors, weights: Weights, floo
     """The network chooses the octave, and the waveform's own period makes it exact."""
     f0, correlation, in_range = periodicity(samples, posteriors, floor, ceiling)
     cues = voicing_cues(posteriors, correlation)
-    odds = np.minimum(cues @ weights.calibration.voicing, _log_odds(posteriors.voicing) + _MOST_GAIN)
+    odds = np.minimum(
+        np.einsum("kc,c->k", cues, weights.calibration.voicing), _log_odds(posteriors.voicing) + _MOST_GAIN
+    )
     return Contour(f0, in_range / (1 + np.exp(-odds)))
 
 
@@ -48,16 +51,10 @@ def periodicity(
     samples: Floats, posteriors: FramePosteriors, floor: float, ceiling: float
 ) -> tuple[Floats, Floats, Bools]:
     """F0, the waveform's correlation one period apart, and whether the voice lies within the limits."""
-    bins = np.arange(PITCH_SCALE.bins)
     low, high = PITCH_SCALE.position(np.array((floor, ceiling)))
-    odds = posteriors.pitch * singles((bins > low - 1) & (bins < high + 1))
-    around = np.clip(
-        _steadiest(singles(odds), singles(posteriors.voicing))[:, None] + np.arange(-_PEAK_REACH, _PEAK_REACH + 1),
-        0,
-        PITCH_SCALE.bins - 1,
-    )
-    peak = np.take_along_axis(odds, around, 1) + 1e-30
-    f0 = PITCH_SCALE.hertz((peak * around).sum(1) / peak.sum(1))
+    first, stop = min(max(math.floor(low), 0), PITCH_SCALE.bins - 1), max(math.ceil(high), 0) + 1
+    position, within_limits = _steadiest(singles(posteriors.pitch[:, first:stop]), singles(posteriors.voicing))
+    f0 = PITCH_SCALE.hertz(first + position)
 
     frames = np.flatnonzero(posteriors.voicing > 0.04)
     periods = RATE / f0[frames]
@@ -76,18 +73,21 @@ def periodicity(
     f0[frames] *= np.nan_to_num(periods / lags, nan=1) ** confidence
     correlation = np.zeros(len(f0))
     correlation[frames] = likeness
-    in_range = (f0 > floor / 1.03) & (f0 < ceiling * 1.03) & (odds.sum(1) > 0.05)
+    in_range = (f0 > floor / 1.03) & (f0 < ceiling * 1.03) & (within_limits > 0.05)
     return f0.clip(floor, ceiling), correlation, in_range
 
 
 @kernel
-def _steadiest(odds: Floats, voicing: Floats) -> Ints:
-    """The bin of one of each frame's two best peaks, by Viterbi search. A jump costs only within the voice."""
+def _steadiest(odds: Floats, voicing: Floats) -> tuple[Floats, Floats]:
+    """The centre of one of each frame's two best peaks, by Viterbi search; and the sum of the frame's odds.
+
+    A jump costs only within the voice.
+    """
     peaks, links = np.zeros((len(odds), 2), np.int64), np.zeros((len(odds), 2), np.int64)
     totals, best = np.zeros((len(odds), 2)), 0
     for k in range(len(odds)):
         for c in range(2):
-            highest = -1.0
+            highest = np.float32(-1)
             for j in range(odds.shape[1]):
                 if odds[k, j] > highest and (c == 0 or abs(j - peaks[k, 0]) > 2 * _PEAK_REACH):
                     highest, peaks[k, c] = odds[k, j], j
@@ -97,19 +97,26 @@ def _steadiest(odds: Floats, voicing: Floats) -> Ints:
                 cost = totals[k - 1, before] + _JUMP_COST * min(jump, 20) * voicing[k] * voicing[k - 1]
                 if cost < cheapest:
                     cheapest, links[k, c] = cost, before
-            totals[k, c] = cheapest - np.log(highest + 1e-6)
+            totals[k, c] = cheapest - math.log(max(highest, 0) + 1e-6)
         best = int(totals[k, 1] < totals[k, 0])
-    path = np.empty(len(odds), np.int64)
+    centres, sums = np.empty(len(odds)), np.zeros(len(odds))
     for k in range(len(odds) - 1, -1, -1):
-        path[k], best = peaks[k, best], links[k, best]
-    return path
+        mass = moment = 0.0
+        for j in range(max(peaks[k, best] - _PEAK_REACH, 0), min(peaks[k, best] + _PEAK_REACH + 1, odds.shape[1])):
+            mass, moment = mass + (odds[k, j] + 1e-30), moment + (odds[k, j] + 1e-30) * j
+        centres[k], best = moment / mass, links[k, best]
+        for j in range(odds.shape[1]):
+            sums[k] += odds[k, j]
+    return centres, sums
 
 
 def voicing_cues(posteriors: FramePosteriors, correlation: Floats) -> Floats:
     """(frames, 4): the network's belief, how periodic the waveform is, creak, which need not be periodic, and 1."""
-    cues = np.stack([_log_odds(posteriors.voicing), -np.log(1.02 - correlation), posteriors.creak], 1)
+    cues = np.array(
+        (_log_odds(posteriors.voicing), -np.log(1.02 - correlation), posteriors.creak, np.ones(len(correlation)))
+    ).T
     padded = np.concatenate([cues[:1], cues, cues[-1:]])
-    return np.column_stack([(padded[:-2] + 2 * cues + padded[2:]) / 4, np.ones(len(cues))])
+    return (padded[:-2] + 2 * cues + padded[2:]) / 4
 
 
 def _log_odds(probability: Floats) -> Floats:

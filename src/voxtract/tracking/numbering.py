@@ -44,10 +44,7 @@ class Numbering(NamedTuple):
 
 def number_peaks(peaks: Peaks, shown: Floats, costs: Sequence[float]) -> Numbering:
     """`shown` is the probability of each formant's being in the sound; frames that show none are not linked."""
-    chosen, odds = peak_odds(peaks, shown, Costs(*costs))
-    frequency, sd, probability = (np.take_along_axis(each, chosen[..., None], 2) for each in (*peaks[:2], odds))
-    doubt = np.sqrt(np.einsum("knp,knp->kn", odds, (peaks.frequency - frequency) ** 2))
-    return Numbering(frequency[..., 0], sd[..., 0], doubt, probability[..., 0])
+    return Numbering(*_taken(doubles(peaks.frequency), doubles(peaks.sd), *peak_odds(peaks, shown, Costs(*costs))))
 
 
 def peak_odds(peaks: Peaks, shown: Floats, costs: Costs) -> tuple[Ints, Floats]:
@@ -56,6 +53,19 @@ def peak_odds(peaks: Peaks, shown: Floats, costs: Costs) -> tuple[Ints, Floats]:
     usual = np.log(scale[:, None] * NEUTRAL[2:] + _KNEE).mean(1)
     place, clear = np.log(peaks.frequency + _KNEE), np.maximum(shown[:, 0], shown[:, 1])
     return _peak_odds(doubles(place), doubles(peaks.mass), doubles(usual), doubles(clear), Costs(*map(float, costs)))
+
+
+@kernel
+def _taken(frequency: Floats, sd: Floats, chosen: Ints, odds: Floats) -> Floats:
+    """The fields of `Numbering`."""
+    out = np.empty((4, len(chosen), 4))
+    for k, n in np.ndindex(chosen.shape):
+        own, squares = chosen[k, n], 0.0
+        for p in range(odds.shape[2]):
+            squares += odds[k, n, p] * (frequency[k, n, p] - frequency[k, n, own]) ** 2
+        out[0, k, n], out[1, k, n] = frequency[k, n, own], sd[k, n, own]
+        out[2, k, n], out[3, k, n] = math.sqrt(squares), odds[k, n, own]
+    return out
 
 
 @kernel

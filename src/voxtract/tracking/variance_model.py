@@ -5,12 +5,14 @@ those tracks and the poles of the fit. The variance model sees how sharp, steady
 the harmonics around them. It says how far to trust each, and what bias to take out of each.
 """
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from voxtract.arrays import Floats, singles
+from voxtract.arrays import Floats
 from voxtract.dsp.kalman import Dynamics, Observations
+from voxtract.kernel import kernel
 from voxtract.network.acoustic_model import FramePosteriors
 from voxtract.network.features import FINE_BINS, RATE, WIDTH
 from voxtract.network.weights import Weights
@@ -19,8 +21,8 @@ from voxtract.tracking.numbering import Numbering
 
 PERSISTENCE = 0.9
 SOURCES = 2
-_HARMONICS = np.arange(-2, 4, dtype=np.float32)[:, None, None]  # counted from the one under a formant
-CUES = 29 + len(_HARMONICS)
+_HARMONICS = 6  # half of them under the formant
+CUES = 29 + _HARMONICS
 # For each track, in units of the acoustic model's sd: its lead, the log sd of its steps and of each source, and each
 # source's bias.
 ADJUSTMENTS = 2 + 2 * SOURCES
@@ -60,64 +62,92 @@ def state_space(value: Any, sd: Any, doubt: Any, adjustments: Any, arrays: Any) 
 
 def sources(evidence: Evidence) -> Sources:
     posteriors, numbering, poles, _ = evidence
-    bandwidth = np.log(np.clip(np.dstack([posteriors.bandwidth, poles.bandwidth]), 15, 1500))
-    value = np.concatenate([np.dstack([numbering.frequency, poles.frequency]), bandwidth], 1, dtype=np.float32)
-    sd = np.hstack([numbering.sd, posteriors.log_bandwidth_sd], dtype=np.float32)
-    return Sources(value, sd, np.pad(singles(numbering.doubt), ((0, 0), (0, 4))))
+    value, (sd, doubt) = np.empty((len(poles.sd), 8, SOURCES), np.float32), np.zeros((2, len(poles.sd), 8), np.float32)
+    value[:, :4, 0], value[:, :4, 1] = numbering.frequency, poles.frequency
+    for source, bandwidth in enumerate((posteriors.bandwidth, poles.bandwidth)):
+        value[:, 4:, source] = np.log(np.minimum(np.maximum(bandwidth, 15), 1500))
+    sd[:, :4], sd[:, 4:], doubt[:, :4] = numbering.sd, posteriors.log_bandwidth_sd, numbering.doubt
+    return Sources(value, sd, doubt)
 
 
 def cues(evidence: Evidence) -> Floats:
     """The variance model's input, (4, frames, CUES): each formant is judged by itself. What is missing is 0."""
-    posteriors, numbering = evidence.posteriors, evidence.numbering
-    located, sd, doubt, f0 = (singles(each.T) for each in (*numbering[:3], posteriors.f0))
-    poles = FittedPoles(*(singles(each.T) for each in evidence.poles))
-    harmonic, offset = located / f0, poles.frequency - located
-    rows = [
-        *np.eye(4)[..., None],
-        np.log(located / 1500),
-        np.log(sd / 40),
-        np.log(sd.mean(0) / 40),
-        np.arcsinh(doubt / 100),
-        np.log(posteriors.bandwidth.T / 120),
-        posteriors.observed.T,
-        posteriors.voicing,
-        np.log(f0 / 180),
-        np.sqrt(10 * evidence.clipped),
-        2 * (harmonic - np.floor(harmonic)) - 1,
-        np.arcsinh(_change(located) / 20),
-        np.arcsinh(_bend(located) / 10),
-        np.isfinite(offset),
-        np.arcsinh(poles.moved / sd),
-        np.arcsinh((_change(located) + _bend(located) / 2) / sd),
-        np.arcsinh(offset / sd),
-        np.log(np.abs(offset) / sd + 0.2),
-        np.log(poles.sd / 20 + 0.01),
-        np.log(poles.error / 0.02) / 2,
-        np.arcsinh(poles.bandwidth / 40) - 1.5,
-        np.log(poles.crowding / 700 + 0.05),
-        np.arcsinh(poles.passed_over / 300),
-        np.log(np.abs(_bend(poles.frequency)) / 20 + 0.05),
-        np.arcsinh(_change(poles.frequency) / 20),
-        np.cos(2 * np.pi * harmonic),
-        *_harmonic_levels(posteriors.features, np.floor(harmonic), f0),
-    ]
-    out = np.empty((CUES, *located.shape), np.float32)
-    for place, row in zip(out, rows, strict=True):
-        place[:] = row
-    out[~np.isfinite(out)] = 0
-    return out.transpose(1, 2, 0)
+    posteriors, numbering, poles, clipped = evidence
+    of_frames = np.empty((4, len(posteriors.f0)), np.float32)
+    of_frames[0], of_frames[1], of_frames[2], of_frames[3] = posteriors.f0, posteriors.voicing, clipped, poles.error.T
+    of_network = np.array((*numbering[:3], posteriors.bandwidth, posteriors.observed), np.float32)
+    return _cues(of_frames, of_network, np.array(poles[:-1], np.float32), posteriors.features)
 
 
-def _harmonic_levels(features: Floats, under: Floats, f0: Floats) -> Floats:
-    """Against the stronger of the two that lie each side of the formant."""
-    bins = np.rint((under + _HARMONICS) * (f0 * (WIDTH / RATE))).astype(np.int32).clip(0, FINE_BINS - 1)
-    levels = features.take(bins + np.arange(len(features), dtype=np.int32) * features.shape[1])
-    return 2 * (levels - np.maximum(levels[2], levels[3])) + 1
+@kernel
+def _cues(of_frames: Floats, of_network: Floats, of_poles: Floats, features: Floats) -> Floats:
+    out = np.zeros((4, len(features), CUES), np.float32)
+    for k in range(len(features)):
+        f0, voicing, clipped, error = of_frames[0, k], of_frames[1, k], of_frames[2, k], of_frames[3, k]
+        mean_sd = (of_network[1, k, 0] + of_network[1, k, 1] + of_network[1, k, 2] + of_network[1, k, 3]) / 4
+        log_mean_sd, log_f0, log_error = _log(mean_sd / 40), _log(f0 / 180), _log(error / 0.02) / 2
+        for n in range(4):
+            located, sd, doubt = of_network[0, k, n], of_network[1, k, n], of_network[2, k, n]
+            bandwidth, observed = of_network[3, k, n], of_network[4, k, n]
+            pole, moved, pole_bandwidth = of_poles[0, k, n], of_poles[1, k, n], of_poles[2, k, n]
+            pole_sd, crowding, passed_over = of_poles[3, k, n], of_poles[4, k, n], of_poles[5, k, n]
+            (change, bend), (pole_change, pole_bend) = _motion(of_network, k, n), _motion(of_poles, k, n)
+            harmonic, offset = located / f0, pole - located
+            row = (
+                _log(located / 1500),
+                _log(sd / 40),
+                log_mean_sd,
+                _arcsinh(doubt / 100),
+                _log(bandwidth / 120),
+                np.float64(observed),
+                np.float64(voicing),
+                log_f0,
+                math.sqrt(10.0 * clipped),
+                2.0 * (harmonic - np.floor(harmonic)) - 1,
+                _arcsinh(change / 20),
+                _arcsinh(bend / 10),
+                0.0 if np.isnan(offset) else 1.0,
+                _arcsinh(moved / sd),
+                _arcsinh((change + bend / 2) / sd),
+                _arcsinh(offset / sd),
+                _log(abs(offset) / sd + 0.2),
+                _log(pole_sd / 20 + 0.01),
+                log_error,
+                _arcsinh(pole_bandwidth / 40) - 1.5,
+                _log(crowding / 700 + 0.05),
+                _arcsinh(passed_over / 300),
+                _log(abs(pole_bend) / 20 + 0.05),
+                _arcsinh(pole_change / 20),
+                np.float64(math.cos(np.float32(2 * np.pi * (harmonic - np.floor(harmonic))))),
+            )
+            out[n, k, n] = 1
+            for place in range(len(row)):
+                out[n, k, 4 + place] = row[place] if abs(row[place]) < np.inf else 0
+            # The levels of the harmonics around, against the stronger of the two that lie each side of the formant.
+            under = np.floor(harmonic)
+            stronger = max(features[k, _bin(under, f0)], features[k, _bin(under + 1, f0)])
+            for place in range(_HARMONICS):
+                out[n, k, 4 + len(row) + place] = 2 * (features[k, _bin(under - 2 + place, f0)] - stronger) + 1
+    return out
 
 
-def _change(tracks: Floats) -> Floats:
-    return np.diff(tracks, prepend=tracks[:, :1])
+@kernel
+def _motion(tracks: Floats, k: int, n: int) -> tuple[float, float]:
+    """The change of the first of `tracks` into frame k, and its bend there."""
+    before, own, after = tracks[0, max(k - 1, 0), n], tracks[0, k, n], tracks[0, min(k + 1, tracks.shape[1] - 1), n]
+    return own - before, (after - own) - (own - before)
 
 
-def _bend(tracks: Floats) -> Floats:
-    return np.diff(tracks, 2, prepend=tracks[:, :1], append=tracks[:, -1:])
+@kernel
+def _bin(harmonic: float, f0: float) -> int:
+    return min(max(round(harmonic * f0 * (WIDTH / RATE)), 0), FINE_BINS - 1)
+
+
+@kernel
+def _log(value: float) -> float:
+    return np.float64(math.log(np.float32(value)))  # single precision is twice as fast
+
+
+@kernel
+def _arcsinh(value: float) -> float:
+    return math.copysign(_log(abs(value) + math.sqrt(value * value + 1)), value)
