@@ -24,7 +24,7 @@ def singles(values: Any) -> Floats:
 
 def _plain(values: Any, dtype: type) -> Floats:
     """As `numpy.require`, at a tenth of its cost for each call."""
-    array = np.asarray(values, dtype, order="C")
+    array: Floats = np.asarray(values, dtype, order="C")
     return array if array.flags.writeable else array.copy()
 
 

@@ -19,7 +19,7 @@ def interpolate(values: Floats, positions: Floats) -> Floats:
 
 def both_sides(flags: Bools, positions: Floats) -> Bools:
     """At fractional frame numbers, whether the flag is set in the frames on both sides."""
-    return interpolate(flags, positions) == 1
+    return interpolate(singles(flags), positions) == 1
 
 
 def local_means(places: Floats, values: Floats, centres: Floats, reach: float) -> Floats:

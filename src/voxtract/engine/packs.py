@@ -8,6 +8,7 @@ in any company.
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Generic
 
 from voxtract.engine.finding import Source
@@ -74,6 +75,10 @@ def in_step(
     runs, outcomes = [work(member, workers) for member in members], dict[int, Result | InputError]()
     while unfinished := [n for n in range(len(members)) if n not in outcomes]:
         for n in unfinished:
-            if (outcome := attempt(lambda *_, n=n: next(runs[n]), members[n], workers)) is not None:  # type: ignore[misc]
+            if (outcome := attempt(partial(_next_step, runs[n]), members[n], workers)) is not None:
                 outcomes[n] = outcome
     return [outcomes[n] for n in range(len(members))]
+
+
+def _next_step(run: Iterator[Result], *_: object) -> Result:
+    return next(run)

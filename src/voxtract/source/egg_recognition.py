@@ -34,7 +34,7 @@ def is_egg(candidate: Floats, speech: Floats, voicing: Floats) -> bool:
     changes, spoken_changes = shapes - shapes.mean(0), spoken_shapes - spoken_shapes.mean(0)
     likeness = np.sum(changes * spoken_changes) / (np.linalg.norm(changes) * np.linalg.norm(spoken_changes) + 1e-9)
     falling = np.median(own[voiced, :32].sum(1) / own[voiced, 32:].sum(1)) > 1
-    if not falling or ripple > min(3.5, 0.75 * np.median(_ripples(spoken_shapes))):
+    if not falling or ripple > min(3.5, 0.75 * float(np.median(_ripples(spoken_shapes)))):
         return False
     if abs(contact(candidate, voicing).skew) > 1.4:
         return True

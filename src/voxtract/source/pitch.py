@@ -97,7 +97,7 @@ def _steadiest(odds: Floats, voicing: Floats) -> tuple[Floats, Floats]:
                 cost = totals[k - 1, before] + _JUMP_COST * min(jump, 20) * voicing[k] * voicing[k - 1]
                 if cost < cheapest:
                     cheapest, links[k, c] = cost, before
-            totals[k, c] = cheapest - math.log(max(highest, 0) + 1e-6)
+            totals[k, c] = cheapest - math.log(max(float(highest), 0) + 1e-6)
         best = int(totals[k, 1] < totals[k, 0])
     centres, sums = np.empty(len(odds)), np.zeros(len(odds))
     for k in range(len(odds) - 1, -1, -1):
