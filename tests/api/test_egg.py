@@ -171,6 +171,12 @@ def test_a_test_tone_or_rumble_is_no_egg():
 
 
 @needs_recordings
+def test_the_end_of_a_word_in_rumble_is_no_egg():
+    clip = voxtract.read(DATA / "fieldwork" / "tsw" / "tsw-000-011.flac").cut(1, 2)
+    assert len(voxtract.pitch(clip)) == 101
+
+
+@needs_recordings
 def test_every_real_egg_alone_is_called_one():
     folder = DATA / "egg"
     files = [path for pattern in ("*.egg", "*.lar", "*.egg.wav", "*_EGG.wav") for path in folder.rglob(pattern)]

@@ -14,6 +14,7 @@ _RISING = np.arange(24.0, 224).reshape(_BANDS, -1) ** 2
 _PLACE = np.arange(_BANDS) - (_BANDS - 1) / 2
 _WITHOUT_SLOPE = np.eye(_BANDS) - 1 / _BANDS - np.outer(_PLACE, _PLACE) / np.sum(_PLACE**2)
 LEAST_VOICE = 5  # frames
+_VOICED_SHARE = 1 / 3
 _SPARSE = 4  # every fourth frame is enough to see the spectrum's shape
 
 
@@ -56,7 +57,8 @@ def is_lone_egg(candidate: Floats, voicing: Callable[[], Floats]) -> bool:
     if abs(contact(candidate, np.repeat(loud, _SPARSE).astype(np.float32)).skew) > 1.4:
         return True
     drifting = np.median(power[:, :4].sum(1) / power[:, 4:].sum(1)) > 1
-    return bool(drifting and (voicing() > 0.5).sum() >= LEAST_VOICE)  # rumble drifts too
+    # Rumble drifts too, and has no formants either. So what was judged must be a voice, in good part.
+    return bool(drifting and (voicing()[::_SPARSE][loud] > 0.5).mean() > _VOICED_SHARE)
 
 
 def shows_formants(samples: Floats) -> bool:
