@@ -13,7 +13,7 @@ from training.corpus import Corpus
 from training.examples import LENGTH, VALIDATION_SEED, Example, simulated
 from training.real import degraded
 from voxtract.arrays import Floats
-from voxtract.dsp.grids import interpolate
+from voxtract.dsp.grids import interpolate, nearest
 from voxtract.network.acoustic_model import frame_posteriors
 from voxtract.network.features import RATE, STEP
 from voxtract.network.marker import closure_density
@@ -116,10 +116,10 @@ def _mark_faults(marks: Floats, example: Example) -> tuple[float, float]:
     truth = np.asarray(example.closures)[np.asarray(example.closures) < LENGTH / RATE]
     if len(truth) < 2 or len(marks) < 2:
         return 0.01 * abs(len(truth) - len(marks)), 0
-    nearest = np.searchsorted((marks[1:] + marks[:-1]) / 2, truth)
-    periods, offsets = np.minimum(np.gradient(truth), 0.01), marks[nearest] - truth
+    matched = nearest(marks, truth)
+    periods, offsets = np.minimum(np.gradient(truth), 0.01), marks[matched] - truth
     found = np.abs(offsets) < periods / 4
-    invented = np.delete(np.minimum(np.gradient(marks), 0.01), nearest[found])
+    invented = np.delete(np.minimum(np.gradient(marks), 0.01), matched[found])
     errors = np.abs(np.diff(offsets))[found[1:] & found[:-1] & (np.diff(truth) < LONGEST_PERIOD)]
     times = offsets[found] - np.median(offsets[found]) if found.any() else 0  # a microphone delays them all alike
     missed = periods[~found & (interpolate(example.truth["voicing"], truth / STEP) > 0)]

@@ -30,6 +30,11 @@ def local_means(places: Floats, values: Floats, centres: Floats, reach: float) -
     return (sums[stop] - sums[first]) / np.where(stop > first, stop - first, np.nan)
 
 
+def nearest(places: Floats, wanted: Floats) -> Ints:
+    """The number of the nearest of these rising `places` to each that is wanted."""
+    return np.searchsorted((places[1:] + places[:-1]) / 2, wanted)
+
+
 def runs(flags: Bools) -> tuple[Ints, Ints]:
     """Where each run of set flags starts and stops."""
     edges = np.flatnonzero(np.diff(flags, prepend=False, append=False))

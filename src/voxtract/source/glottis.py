@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from voxtract.arrays import Bools, Floats
+from voxtract.dsp.grids import nearest
 from voxtract.network.acoustic_model import FramePosteriors
 from voxtract.source import alignment
 from voxtract.source.egg import Contact, contact, egg_marks, egg_marks_under_rumble
@@ -64,8 +65,7 @@ def _aligned(speech_marks: Floats, marks: Floats, quotients: Floats | tuple[Floa
 def _agreement(glottis: Glottis, speech_marks: Floats) -> float:
     """By their lengths and not their places, as the speech cannot tell where a nearly sinusoidal cycle begins."""
     marks = glottis.marks[glottis.from_egg]
-    nearest = speech_marks[np.searchsorted((speech_marks[1:] + speech_marks[:-1]) / 2, marks)]
-    alike = np.abs(np.diff(nearest - marks)) < alignment.MATCH / 2
+    alike = np.abs(np.diff(speech_marks[nearest(speech_marks, marks)] - marks)) < alignment.MATCH / 2
     return float((alike & joined(marks)).sum() / max(joined(marks).sum(), 1))
 
 

@@ -9,11 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voxtract.arrays import Bools, Floats
+from voxtract.arrays import Bools, Floats, Ints, singles
 from voxtract.dsp import kalman
 from voxtract.dsp.filters import gaussian
 from voxtract.dsp.grids import interpolate
 from voxtract.dsp.matching import best_lags
+from voxtract.kernel import kernel
 from voxtract.network.acoustic_model import FramePosteriors
 from voxtract.network.features import HOP, RATE
 from voxtract.network.marker import CELL, closure_density
@@ -102,8 +103,8 @@ def chosen_marks(samples: Floats, density: Floats, proposed: Proposals, costs: M
     return _spaced(samples, density, places.clip(0, len(samples)), periods, spacing_sd) / RATE
 
 
-def chained(proposed: Proposals, costs: MarkCosts) -> Floats:
-    """The places, periods and movements of the best chain, as three rows."""
+def chained(proposed: Proposals, costs: MarkCosts) -> tuple[Floats, Floats, Floats]:
+    """The places, periods and movements of the best chain."""
     places, mass, own_mass, periods, likeness, voicing, creak, onset, lateness, purity, movement = proposed
     no_onset = costs.no_onset * creak * (1 - onset)
     unvoiced = -costs.no_voice * np.log(voicing + 0.01) * periods / HOP
@@ -113,27 +114,39 @@ def chained(proposed: Proposals, costs: MarkCosts) -> Floats:
     strengths = prior + mass * (2 - purity) - costs.wrong_phase * purity * (1 - np.cos(lateness))
     # Where the voice is a bare sinusoid the marker can only guess, so the usual phase is offered as well.
     moved = places - lateness * periods / (2 * np.pi)
-    in_phase = np.stack([moved, periods, movement, prior + mass, irregularity])
     offered = (np.abs(lateness) > _ASTRAY) & (purity > 0.3)
-    both = np.hstack([np.stack([places, periods, movement, strengths, irregularity]), in_phase[:, offered]])
-    both = both[:, np.argsort(both[0])]
-    return both[:3, best_chain(both[0], both[3], both[1], both[4], costs.new_train)]
+    places, strengths = np.append(places, moved[offered]), np.append(strengths, (prior + mass)[offered])
+    order = np.argsort(places)
+    proposal = np.append(np.arange(len(offered)), np.flatnonzero(offered))[order]
+    places, strengths = places[order], strengths[order]
+    chain = best_chain(places, strengths, periods[proposal], irregularity[proposal], costs.new_train)
+    return places[chain], periods[proposal[chain]], movement[proposal[chain]]
 
 
 def _onsets(samples: Floats, places: Floats) -> Floats:
-    energy = np.cumsum(np.square(samples, dtype=float))
-    edges = places - _RISE + _RINGING * np.arange(-1, 2)[:, None]
-    start, middle, end = energy[edges.astype(int).clip(0, len(energy) - 1)]
-    return (end - middle) / (end - start + 1e-30)
+    edges = (places - _RISE + _RINGING * np.arange(-1, 2)[:, None]).astype(np.int64).clip(0, len(samples) - 1) + 1
+    before, after = _energies(singles(samples), edges)
+    return after / (before + after + 1e-30)
+
+
+@kernel
+def _energies(samples: Floats, edges: Ints) -> Floats:
+    """Between each row of `edges` and the next."""
+    out = np.zeros((len(edges) - 1, edges.shape[1]))
+    for row, k in np.ndindex(out.shape):
+        stretch, energy = samples[edges[row, k] : edges[row + 1, k]], 0.0
+        for n in range(len(stretch)):
+            energy += stretch[n] * stretch[n]
+        out[row, k] = energy
+    return out
 
 
 def joined(marks: Floats) -> Bools:
     """For each gap between marks, whether it is one cycle rather than a break in the voice."""
     gaps = np.diff(marks)
-    padded = np.pad(gaps, 1, constant_values=np.inf)
-    neighbour = np.minimum(padded[:-2], padded[2:])
+    wider = np.concatenate([(np.nan, np.nan), gaps, (np.nan, np.nan)])
+    neighbour = np.fmin(np.fmin(wider[1:-3], wider[3:-1]), np.inf)
     # Double pulses alternate long and short gaps, so a long gap also stands if the next but one is like it.
-    wider = np.pad(gaps, 2, constant_values=np.nan)
     alike = np.fmin(np.abs(wider[:-4] / gaps - 1), np.abs(wider[4:] / gaps - 1)) < 0.3
     return (gaps <= LONGEST_PERIOD) & ((gaps < 2.5 * neighbour) | alike)
 
