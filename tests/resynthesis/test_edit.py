@@ -317,3 +317,12 @@ def test_praat_finds_a_real_vowels_f2_moved_and_the_others_still():
         )
         errors.append(np.nanmedian(np.abs(new / old / (1, 0.88, 1) - 1), 0))
     assert (np.median(errors, 0) < (0.015, 0.03, 0.015)).all()
+
+
+@pytest.mark.parametrize("scale", [0.7, 1.4])
+def test_a_hum_under_the_voice_stays_when_the_pitch_changes(scale):
+    voice = held(WOMAN, "ɑ")
+    hum = 0.05 * voice.samples.std() * np.sin(2 * np.pi * 50 * np.arange(voice.length) / voice.rate)
+    made = voxtract.edit(voxtract.Sound(voice.samples + hum, voice.rate), pitch_scale=scale)
+    window = np.hanning(4800) * hum[4000:8800]
+    assert window @ made.samples[4000:8800] == pytest.approx(window @ hum[4000:8800], rel=0.1)

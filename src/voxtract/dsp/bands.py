@@ -89,21 +89,28 @@ def _spread(values: Floats, all_edges: Ints, shares: Floats, layouts: Ints) -> F
 
 @kernel
 def _smoothed(power: Floats, widths: Floats) -> Floats:
-    """By running sums from the top down, where the powers are small. The spectrum is mirrored at both ends."""
-    bins = power.shape[1]
-    out, total = power.copy(), np.empty(3 * bins)
+    out, mirrored = power.copy(), np.empty(2 * power.shape[1], np.float32)
     for k in range(len(power)):
-        row = out[k]
         for width in widths[k]:
-            if not width > 1:
-                continue
-            half = min(width, bins - 4) / 2
-            reach = int(half + 0.5)
-            part, margin, running = half + 0.5 - reach, reach + 1, 0.0
-            for n in range(bins - 1 + margin, -margin - 1, -1):  # total[margin + n] is the sum from bin n up
-                running += row[abs(n) if n < bins else 2 * bins - 2 - n]
-                total[margin + n] = running
-            outer_low, low, high, outer_high = total[1:], total[2:], total[2 * reach + 1 :], total[2 * reach + 2 :]
-            for n in range(bins):
-                row[n] = ((1 - part) * (low[n] - high[n]) + part * (outer_low[n] - outer_high[n])) / (2 * half)
+            smooth_row(out[k], width, mirrored)
     return out
+
+
+@kernel
+def smooth_row(row: Floats, width: float, mirrored: Floats) -> None:
+    """Average a spectrum over `width` bins, in place, as if mirrored at both ends. `mirrored` has room for two."""
+    if not width > 1:
+        return
+    bins, half = len(row), min(width, len(row) - 4) / 2
+    reach, weight, middle = int(half + 0.5), np.float32(0.5 / half), mirrored[int(half + 0.5) :]
+    for n in range(bins):
+        middle[n] = row[n]
+    for n in range(1, reach + 1):
+        mirrored[reach - n], middle[bins - 1 + n] = row[n], row[bins - 1 - n]
+    outer, above = np.float32(half + 0.5 - reach) * weight, middle[reach:]
+    for n in range(bins):
+        row[n] = weight * middle[n] + outer * (mirrored[n] + above[n])
+    for j in range(1, reach):
+        below, above = mirrored[reach - j :], middle[j:]
+        for n in range(bins):
+            row[n] += weight * (below[n] + above[n])

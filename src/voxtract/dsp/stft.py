@@ -34,16 +34,16 @@ class Stft:
         return np.arange(length // self.hop + 1) * self.hop
 
     def spectra(self, samples: Floats, centres: Ints | Floats | None = None) -> Complexes:
-        from scipy import fft
-
         centres = self.centres(len(samples)) if centres is None else centres.astype(np.int64)
-        return fft.rfft(_windowed(singles(samples), centres, hann(_OVERLAP * self.hop), self.size), overwrite_x=True)
+        # NumPy keeps to single precision only if it has to scale the result.
+        window = hann(_OVERLAP * self.hop) * np.float32(self.size)
+        return np.fft.rfft(_windowed(singles(samples), centres, window, self.size), norm="forward")
 
-    def samples(self, spectra: Complexes, length: int) -> Floats:
-        """Exact but for the first and last hop."""
-        from scipy import fft
-
-        return _added(fft.irfft(spectra, self.size), hann(_OVERLAP * self.hop) * np.float32(8 / 9), self.hop, length)
+    def samples(self, spectra: Complexes, length: int, centres: Ints | None = None) -> Floats:
+        """Exact but for the first and last hop. Frames that are not among the `centres` count as silent."""
+        centres = np.arange(len(spectra)) * self.hop if centres is None else centres
+        frames = singles(np.fft.irfft(spectra, self.size))
+        return _added(frames, centres, hann(_OVERLAP * self.hop) * np.float32(8 / 9), length)
 
 
 @functools.cache
@@ -64,10 +64,10 @@ def _windowed(x: Floats, centres: Ints, window: Floats, size: int) -> Floats:
 
 
 @kernel
-def _added(frames: Floats, window: Floats, hop: int, length: int) -> Floats:
+def _added(frames: Floats, centres: Ints, window: Floats, length: int) -> Floats:
     out = np.zeros(length, np.float32)
     for k in range(len(frames)):
-        start = k * hop - len(window) // 2
+        start = centres[k] - len(window) // 2
         first, stop = max(-start, 0), min(len(window), length - start)
         target, source, weights = out[start + first :], frames[k, first:], window[first:]
         for n in range(stop - first):

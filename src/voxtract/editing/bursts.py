@@ -35,6 +35,8 @@ def sparing(even: TimeMap, bursts: Floats, fixed: Floats) -> TimeMap:
 
     Knots that are in the way go, unless they are among the `fixed` times.
     """
+    if not len(bursts):
+        return even
     kept = Spans(np.c_[bursts, bursts]).distance(even.source) > 2.1 * (BEFORE_BURST + AFTER_BURST)
     kept |= Spans.covering(np.r_[fixed, 0, even.source[-2]][:, None] + (-1e-3, 1e-3)).distance(even.source) == 0
     even = TimeMap(even.source[kept], even.target[kept])

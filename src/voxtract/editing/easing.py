@@ -26,6 +26,8 @@ class Ease:
     @classmethod
     def of(cls, spans: Spans, ramp: float | None, duration: float, carries_on: Callable[[Floats], Bools]) -> Self:
         """Unless the `ramp` is given, only an edge that the sound `carries_on` through has one."""
+        if spans.edges[0, 0] < 1e-6 and spans.edges[0, 1] > duration - 1e-6:  # the whole has no edges to ease
+            return cls(np.array([[-_ABRUPT, 0, duration, duration + _ABRUPT]]))
         apart = spans.edges[1:, 0] - spans.edges[:-1, 1] > 1e-6
         edges = np.c_[spans.edges[np.r_[True, apart], 0], spans.edges[np.r_[apart, True], 1]]
         eased = (edges > 1e-6) & (edges < duration - 1e-6)
@@ -40,7 +42,7 @@ class Ease:
         return cls(np.c_[starts, edges + lengths * (1, -1), ends])
 
     def __call__(self, times: Floats) -> Floats:
-        return np.interp(times, self.knots.ravel(), np.tile((0.0, 1, 1, 0), len(self.knots)))
+        return np.interp(times, self.knots.ravel(), np.full(self.knots.shape, (0.0, 1, 1, 0)).ravel())
 
 
 class Easing(NamedTuple):

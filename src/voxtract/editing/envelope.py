@@ -2,42 +2,76 @@
 
 import numpy as np
 
-from voxtract.arrays import Complexes, Floats, singles
-from voxtract.dsp.bands import power_of, smoothed
+from voxtract.arrays import Complexes, Floats, Ints, doubles
+from voxtract.dsp.bands import power_of, smooth_row
 from voxtract.dsp.stft import Stft
+from voxtract.kernel import kernel
 
-_BLUR, _UNDER = 1.9, 0.7  # harmonics
-_ROUNDS = 2
-_MOST_GAIN, _FLOOR = np.float32(np.log(30)), 1e-10  # of the power
+_BLUR = 1.5  # harmonics of the higher pitch, over which the two envelopes are compared
+_ROUNDS = 2  # frames overlap, so one round goes only most of the way
+_MOST_GAIN, _MOST_LIFT = np.float32(np.log(30)), 4.0  # of a bin's log power; of a whole frame's power
+_FLOOR = 1e-10  # of the greatest power
+_SKIRT = 1.5  # bins below a harmonic that the window spreads it into
 
 
-def restored(stft: Stft, samples: Floats, wanted: Complexes, f0: Floats, old_f0: Floats) -> Floats:
-    """`samples` with the envelope and the power of the `wanted` spectra, whose pitch is `old_f0`."""
-    bins, old_bins = (each / stft.frequency[1] for each in (f0, old_f0))
-    power = power_of(wanted)
-    floor, total = np.float32(_FLOOR * power.max(initial=0) + 1e-36), power.sum(1, keepdims=True)
-    goal = _log_harmonics(power, old_bins, floor)
-    # Cycles that are cut apart leave an offset, and under the first harmonic there should be no more than there was.
-    under = slice(int(_UNDER * np.minimum(bins, old_bins).max()) + 1)
-    limited = singles(np.clip(2 - 2 * np.arange(under.stop) / (_UNDER * np.minimum(bins, old_bins)[:, None]), 0, 1))
-    for _ in range(_ROUNDS):  # frames overlap, so one round goes only most of the way
-        spectra = stft.spectra(samples)
+def restored(stft: Stft, samples: Floats, centres: Ints, wanted: Complexes, f0: Floats, old_f0: Floats) -> Floats:
+    """`samples` with the envelope and the power of the `wanted` spectra, in the frames at these `centres`.
+
+    What lies under both fundamentals is the room and not the voice, so there the `wanted` sound itself is put back.
+    """
+    bins, old_bins = (doubles(each * (stft.size / stft.rate)) for each in (f0, old_f0))
+    power, under = power_of(wanted), np.minimum(bins, old_bins) - _SKIRT
+    floor = np.float32(_FLOOR * power.max(initial=0) + 1e-36)
+    goal, blur = _harmonic_levels(power, old_bins, floor), _BLUR * np.maximum(bins, old_bins)
+    for _ in range(_ROUNDS):
+        spectra = stft.spectra(samples, centres)
         own = power_of(spectra)
-        gain = smoothed(goal - _log_harmonics(own, bins, floor), _BLUR * bins, _BLUR * old_bins)
-        gain = np.exp(np.minimum(gain, _MOST_GAIN, out=gain), out=gain)
-        low = gain[:, under]
-        low += limited[:, : low.shape[1]] * np.minimum(power[:, under] / (own[:, under] + floor) - low, 0)
-        gain *= np.minimum((total + floor) / (np.einsum("fb,fb->f", own, gain)[:, None] + floor), 4)
-        spectra *= np.sqrt(gain, out=gain)
-        samples = stft.samples(spectra, len(samples))
+        gain = _harmonic_levels(own, bins, floor)
+        _blur(np.log(np.divide(goal, gain, out=gain), out=gain), blur)
+        _to_corrections(spectra, own, np.exp(gain, out=gain), wanted, power, under, floor)
+        samples = samples + stft.samples(spectra, len(samples), centres)
     return samples
 
 
-def _log_harmonics(power: Floats, bins: Floats, floor: np.float32) -> Floats:
-    """The log power of the nearest harmonic, which are `bins` apart. Smoothed, it runs from each one to the next."""
-    levels, first = smoothed(power, bins), np.minimum(np.round(bins).astype(int), power.shape[1] - 1)[:, None]
-    low = levels[:, : first.max()]
-    np.copyto(low, np.take_along_axis(levels, first, 1), where=np.arange(low.shape[1]) < first)
-    levels = np.abs(levels, out=levels)
-    levels += floor
-    return np.log(levels, out=levels)
+@kernel
+def _harmonic_levels(power: Floats, bins: Floats, floor: np.float32) -> Floats:
+    """The power of the nearest harmonic, which are `bins` apart."""
+    out, room = np.empty_like(power), np.empty(2 * power.shape[1], np.float32)
+    for k in range(len(power)):
+        row, first = out[k], min(round(bins[k]), power.shape[1] - 1)
+        for n in range(len(row)):
+            row[n] = power[k, n] + floor
+        smooth_row(row, bins[k], room)
+        row[:first] = row[first]
+    return out
+
+
+@kernel
+def _blur(log_gain: Floats, widths: Floats) -> None:
+    """In place, from log gains of power to smooth and limited ones of amplitude."""
+    room = np.empty(2 * log_gain.shape[1], np.float32)
+    for k in range(len(log_gain)):
+        row = log_gain[k]
+        smooth_row(row, widths[k], room)
+        for n in range(len(row)):
+            row[n] = np.float32(0.5) * min(row[n], _MOST_GAIN)
+
+
+@kernel
+def _to_corrections(
+    spectra: Complexes, own: Floats, gain: Floats, wanted: Complexes, power: Floats, under: Floats, floor: np.float32
+) -> None:
+    """Replace the `spectra`, whose power is `own`, by what is to be added to them."""
+    for k in range(len(spectra)):
+        row, factor, first = spectra[k].view(np.float32), gain[k], min(max(round(under[k]), 0), gain.shape[1] - 1)
+        goal, reached, voice, old, gains = floor, floor, own[k, first:], power[k, first:], factor[first:]
+        for n in range(len(voice)):
+            goal += old[n]
+            reached += voice[n] * gains[n] * gains[n]
+        lift = np.float32(np.sqrt(min(float(goal / reached), _MOST_LIFT)))
+        for n in range(first):
+            spectra[k, n] = wanted[k, n] - spectra[k, n]
+        row = row[2 * first :]
+        for n in range(len(gains)):
+            change = lift * gains[n] - np.float32(1)
+            row[2 * n], row[2 * n + 1] = change * row[2 * n], change * row[2 * n + 1]

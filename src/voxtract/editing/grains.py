@@ -9,15 +9,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voxtract.arrays import Floats, doubles, padded
-from voxtract.dsp.grids import places_in_runs, runs
+from voxtract.arrays import Floats, Ints, doubles, padded
+from voxtract.dsp.grids import runs
 from voxtract.editing.prosody import Closures
 from voxtract.editing.timing import TimeMap
 from voxtract.kernel import kernel
 
-_STEP = 0.005  # seconds between grains where there is no voice
+_STEP, _LONGEST = 0.005, 0.05  # seconds between grains where there is no voice, and the most that one may reach
 _BLEND = 0.7  # the share of positions between two cycles that mix both; more would average the breath noise away
 _TAPS, _PHASES = 8, 256
+_COSINE = tuple(map(np.float32, (1.2335, 0.2526, 0.0191)))  # cos(pi / 2 * x) as a polynomial in x squared
 
 
 class Grains(NamedTuple):
@@ -37,35 +38,14 @@ class Grains(NamedTuple):
 
 def lay_out(old: Closures, closures: Closures, timing: TimeMap, blend: bool) -> Grains:
     """A grain for each new closure, or two to `blend` its neighbours in the original; and others between the trains."""
-    marks, gaps, (firsts, lasts) = old.time, np.diff(old.time), runs(np.diff(old.train) == 0)
-    starts = np.flatnonzero(np.diff(closures.train, prepend=-1))
-    ends, trains = np.append(starts[1:], len(closures.time))[: len(starts)] - 1, closures.train[starts]
-    first, last = firsts[trains], lasts[trains]
-    # Between trains, the grains keep clear of the pulses of both the original and the result.
-    opens = np.minimum(closures.time[starts], timing.forward(marks[first])) - gaps[first]
-    shuts = np.maximum(closures.time[ends], timing.forward(marks[last])) + gaps[last - 1]
-    opens, shuts = np.r_[opens, timing.duration + 2 * _STEP], np.r_[-2 * _STEP, shuts]
-    counts = np.where(opens > shuts, np.round((opens - shuts) / _STEP).astype(int) + 1, 0)
-    pause, number = places_in_runs(counts)
-    fillers = shuts[pause] + (opens - shuts)[pause] * number / np.maximum(counts - 1, 1)[pause]
-    sources, power = _scattered(fillers, timing, np.r_[-np.inf, marks[last]][pause], np.r_[marks[first], np.inf][pause])
-    places = np.sort(np.concatenate([closures.time, fillers, (-1, timing.duration + 1)]))
-
-    def beside(times: Floats) -> tuple[Floats, Floats]:
-        index = np.searchsorted(places, times)
-        return (times - places[index - 1]).clip(1e-5, 0.05), (places[index + 1] - times).clip(1e-5, 0.05)
-
-    groups = [(fillers, sources, *beside(fillers), np.ones(len(fillers)), power)]
-    lower = np.floor(closures.cycle + (1e-4 if blend else 0.5)).astype(int)
-    # Where cycles are passed over, each must still count for something, or the voice comes out rougher than it was.
-    mixed = np.where(np.diff(closures.cycle, prepend=0) > 1, 1, _BLEND)
-    share = np.clip((closures.cycle - lower - 0.5) / mixed + 0.5, 0, 1) * blend
-    for cycle, weight in ((lower, 1 - share), (lower + 1, share)):
-        used = weight > 0
-        cycle, train, time = cycle[used], closures.train[used], closures.time[used]
-        own = gaps[np.maximum(cycle - 1, firsts[train])], gaps[np.minimum(cycle, lasts[train] - 1)]
-        groups.append((time, marks[cycle], *own, weight[used], np.ones(len(time))))
-    columns = np.concatenate([np.stack(group) for group in groups], 1)
+    marks, (firsts, lasts) = doubles(old.time), map(np.ascontiguousarray, runs(old.linked))
+    new = Closures(doubles(closures.time), doubles(closures.cycle), closures.train.astype(np.int64))
+    cycles = _cycles(marks, firsts, lasts, new, blend)
+    fillers = _fillers(marks, timing.forward(marks), firsts, lasts, new, timing.duration)
+    place, before, after, earliest, latest = fillers.T
+    ones = np.ones(len(place))
+    source, power = (place, ones) if timing.unchanged else _scattered(place, timing, earliest, latest)
+    columns = np.concatenate([np.array((place, source, before, after, ones, power)), cycles.T], 1)
     return Grains(*columns[:, np.argsort(columns[0], kind="stable")])
 
 
@@ -112,8 +92,54 @@ def _interpolator() -> Floats:
 
 
 @kernel
+def _cycles(marks: Floats, firsts: Ints, lasts: Ints, new: Closures, blend: bool) -> Floats:
+    """A row of `Grains` for each. `firsts` and `lasts` are the marks at the ends of the trains."""
+    out, count = np.ones((2 * len(new.time), 6)), 0
+    for k in range(len(new.time)):
+        lower = math.floor(new.cycle[k] + (1e-4 if blend else 0.5))
+        first, last = firsts[new.train[k]], lasts[new.train[k]]
+        # Where cycles are passed over, each must still count for something, or the voice comes out rougher than it was.
+        mixed = 1 if new.cycle[k] - (new.cycle[k - 1] if k else 0) > 1 else _BLEND
+        share = min(max((new.cycle[k] - lower - 0.5) / mixed + 0.5, 0), 1) * blend
+        for cycle, weight in ((lower, 1 - share), (lower + 1, share)):
+            if weight > 0:
+                row, before, after = out[count], max(cycle - 1, first), min(cycle, last - 1)
+                row[0], row[1], row[4] = new.time[k], marks[cycle], weight
+                row[2], row[3], count = marks[before + 1] - marks[before], marks[after + 1] - marks[after], count + 1
+    return out[:count]
+
+
+@kernel
+def _fillers(marks: Floats, moved_marks: Floats, firsts: Ints, lasts: Ints, new: Closures, duration: float) -> Floats:
+    """The grains between the trains, which keep clear of the pulses of both the original and the result.
+
+    Each row is a place, the reach before and after it, and the times of the original that it must come from between.
+    """
+    out, count = np.empty((int(duration / _STEP) + 2 * len(new.time) + 8, 5)), 0
+    for k in range(len(new.time) + 1):
+        if 0 < k < len(new.time) and new.train[k] == new.train[k - 1]:
+            continue
+        previous, start, earliest = -1.0, -2 * _STEP, -np.inf
+        following, end, latest = duration + 1, duration + 2 * _STEP, np.inf
+        if k > 0:
+            previous, last = new.time[k - 1], lasts[new.train[k - 1]]
+            start, earliest = max(previous, moved_marks[last]) + marks[last] - marks[last - 1], marks[last]
+        if k < len(new.time):
+            following, first = new.time[k], firsts[new.train[k]]
+            end, latest = min(following, moved_marks[first]) - marks[first + 1] + marks[first], marks[first]
+        steps = round((end - start) / _STEP) if end > start else -1
+        step = (end - start) / max(steps, 1)
+        for n in range(min(steps + 1, len(out) - count)):
+            row, place, count = out[count], start + n * step, count + 1
+            before, after = step if n else place - previous, step if n < steps else following - place
+            row[0], row[1], row[2] = place, min(max(before, 1e-5), _LONGEST), min(max(after, 1e-5), _LONGEST)
+            row[3], row[4] = earliest, latest
+    return out[:count]
+
+
+@kernel
 def _add(x: Floats, grains: Floats, length: int, interpolator: Floats) -> Floats:
-    out, grain = np.zeros(length), np.empty(length, np.float32)
+    out, one = np.zeros(length, np.float32), np.float32(1)
     for k in range(len(grains)):
         place, source, before, after, weight, power = grains[k]
         start = max(math.ceil(place - before), 0, math.ceil(place + _TAPS - source))
@@ -122,13 +148,15 @@ def _add(x: Floats, grains: Floats, length: int, interpolator: Floats) -> Floats
             continue
         position, target = source + start - place + 1e-6, out[start:stop]
         taps, read = interpolator[int((position % 1) * _PHASES + 0.5)], x[int(position) - (_TAPS // 2 - 1) :]
+        a, b, c, d, e, f, g, h = taps[0], taps[1], taps[2], taps[3], taps[4], taps[5], taps[6], taps[7]
+        offset, rise, fall = np.float32(start - place), np.float32(-1 / before), np.float32(1 / after)
         for n in range(len(target)):
-            total = np.float32(0)
-            for j in range(_TAPS):
-                total += taps[j] * read[n + j]
-            grain[n] = total
-        for n in range(len(target)):
-            square = max((place - start - n) / before, (start + n - place) / after) ** 2
-            root = 1 - square * (1.2335 - square * (0.2526 - square * 0.0191))  # cos (pi / 2 * distance)
-            target[n] += weight * grain[n] * (root if power < 1 else root**2 if power == 1 else root**4)
+            value = a * read[n] + b * read[n + 1] + c * read[n + 2] + d * read[n + 3]
+            value += e * read[n + 4] + f * read[n + 5] + g * read[n + 6] + h * read[n + 7]
+            distance = offset + np.float32(np.int32(n))
+            distance = max(distance * rise, distance * fall)
+            square = distance * distance
+            root = one - square * (_COSINE[0] - square * (_COSINE[1] - square * _COSINE[2]))
+            hann = root * root
+            target[n] += np.float32(weight) * value * (root if power < 1 else hann if power == 1 else hann * hann)
     return out

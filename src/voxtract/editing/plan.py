@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -22,6 +22,7 @@ from voxtract.editing.stops import Stops
 from voxtract.editing.timing import TimeMap
 from voxtract.editing.voice_onset import Excerpt, rebuilt
 from voxtract.network.features import STEP
+from voxtract.once import once
 from voxtract.options.changes import Changes
 from voxtract.source.marks import LONGEST_PERIOD
 from voxtract.vocoder.rendering import padded_span, render
@@ -73,14 +74,12 @@ class Plan:
             releases = Spans.covering(np.c_[bursts - LONGEST_PERIOD, measured.stops.vowel_onset - _EARLY_MARK])
             measured = measured._replace(marks=measured.marks[releases.distance(measured.marks) > 0])
         old, easing = old_closures(measured.marks), measured.easing(spans, changes.ramp, timing.source[-2])
-        new = new_closures(
-            measured.marks, pitch_ratios(measured.marks, changes, spans, easing.voice), timing, easing.voice
-        )
+        new = new_closures(old, pitch_ratios(old, changes, spans, easing.voice), timing, easing.voice)
         strength = None
         if "creak" in changes.asked and len(new.time):
             sources = timing.backward(new.time)
             amount = value_at(changes.creak, sources) * easing.voice(sources)
-            time, strength = creak.creaky(new.time, np.diff(new.train) == 0, amount)
+            time, strength = creak.creaky(new.time, new.linked, amount)
             new = new._replace(time=time)
         resampling = tract.resampling(changes, easing.voice, timing)
         if changes.of_formants and (found := measured.resonances):
@@ -125,16 +124,19 @@ class Plan:
         """In the part that is to change."""
         return bool((self.spans.distance(self.measured.marks) == 0).any())
 
-    @cached_property
+    @once
     def _moves(self) -> bool:
         """Whether the cycles are laid out anew. For a new VOT alone, the vowels are only shifted."""
+        if self.changes.of_pitch or self.follows or self.resampling:
+            return True
+        if not len(self.measured.stops.burst):
+            return not self.timing.unchanged
         knots = self.timing.source
         stretched = np.abs(np.diff(self.timing.target - knots)) > 1.5 / self.rate
         outside_stops = self._stop_spans.distance((knots[1:] + knots[:-1]) / 2) > 0
-        retimed = (stretched & outside_stops).any() if len(self.measured.stops.burst) else not self.timing.unchanged
-        return self.changes.of_pitch or self.follows or bool(retimed) or self.resampling is not None
+        return bool((stretched & outside_stops).any())
 
-    @cached_property
+    @once
     def _stop_spans(self) -> Spans:
         """In the original, all that a new VOT may change."""
         stops = self.measured.stops
@@ -142,12 +144,15 @@ class Plan:
         start = np.maximum(stops.closure, np.minimum(earliest, stops.burst - 0.03))
         return Spans.covering(np.c_[start, np.maximum(stops.vowel_onset, stops.burst + 0.01)])
 
-    @cached_property
+    @once
     def _new_spans(self) -> Spans:
         """In the result, all that may be changed."""
-        return Spans(self.timing.forward(Spans.covering(np.r_[self.spans.edges, self._stop_spans.edges]).edges))
+        spans = self.spans
+        if len(self.measured.stops.burst):
+            spans = Spans.covering(np.r_[spans.edges, self._stop_spans.edges])
+        return Spans(self.timing.forward(spans.edges))
 
-    @cached_property
+    @once
     def _mover_input(self) -> tuple[Closures, TimeMap]:
         """The closures of the sound that the mover gets, and the map from that sound to the result."""
         if self.resampling is None:
@@ -212,10 +217,12 @@ class Plan:
         out = self.mover(samples, origin, first, length)
         if not self.restores:
             return out
-        (old, timing), times = self._mover_input, (first + stft.centres(length)) / self.rate
-        sources = timing.backward(times)
-        wanted = stft.spectra(samples, np.round(sources * self.rate) - origin)
-        return envelope.restored(stft, out, wanted, local_pitch(self.closures, times)[0], local_pitch(old, sources)[0])
+        (old, timing), centres = self._mover_input, stft.centres(length)
+        sources = timing.backward(times := (first + centres) / self.rate)
+        (f0, voiced), (old_f0, was_voiced) = local_pitch(self.closures, times), local_pitch(old, sources)
+        rows = np.flatnonzero((voiced + was_voiced > 0) | (not timing.unchanged))  # the others are as they were
+        wanted = stft.spectra(samples, np.round(sources[rows] * self.rate) - origin)
+        return envelope.restored(stft, out, centres[rows], wanted, f0[rows], old_f0[rows])
 
     def _with_vot(self, samples: Floats, first: int, original: Excerpt) -> Floats:
         stops = self.measured.stops

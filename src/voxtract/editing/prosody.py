@@ -1,5 +1,6 @@
 """Where the glottis is to close in the result (Burrows 1996, section 3.11)."""
 
+import math
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from voxtract.editing.easing import Ease
 from voxtract.editing.spans import Spans, value_at
 from voxtract.editing.timing import TimeMap
 from voxtract.errors import RefusalError
+from voxtract.kernel import kernel
 from voxtract.options.changes import FINAL_DURATION, PITCH_LIMITS, Changes
 from voxtract.source.marks import joined
 from voxtract.vocoder.thesis import frame_times
@@ -37,18 +39,23 @@ class Closures(NamedTuple):
     cycle: Floats  # the original's closure that it stands for, counted with a fraction
     train: Ints  # which unbroken stretch of voice it is in
 
+    @property
+    def linked(self) -> Bools:
+        """For each gap, whether it is a cycle."""
+        return self.train[1:] == self.train[:-1]
 
-def pitch_ratios(marks: Floats, changes: Changes, spans: Spans, ease: Ease) -> Floats:
+
+def pitch_ratios(closures: Closures, changes: Changes, spans: Spans, ease: Ease) -> Floats:
     """For each gap between marks, the new F0 over the old."""
-    middles, old = (marks[1:] + marks[:-1]) / 2, 1 / np.maximum(np.diff(marks), 1e-6)
+    marks, ratios = closures.time, np.ones(len(closures.linked))
+    middles, old = (marks[1:] + marks[:-1]) / 2, 1 / np.maximum(marks[1:] - marks[:-1], 1e-6)
     span = spans.holding(middles, 0.004)
-    chosen = joined(marks) & (span >= 0)
-    ratios = np.ones(len(old))
+    chosen = closures.linked & (span >= 0)
     if not (changes.of_pitch and chosen.any()):
         return ratios
     middles, old = middles[chosen], old[chosen]
     f0 = new_pitch(middles, old, span[chosen], changes, 1 / old)
-    if not PITCH_LIMITS[0] <= (typical := np.median(f0)) <= PITCH_LIMITS[1]:
+    if not PITCH_LIMITS[0] <= (typical := np.sort(f0)[len(f0) // 2]) <= PITCH_LIMITS[1]:
         limits = "from {:g} to {:g} Hz".format(*PITCH_LIMITS)
         raise RefusalError(f"the pitch would be about {typical:.0f} Hz, and must be {limits}")
     ratios[chosen] = (f0.clip(*PITCH_LIMITS) / old) ** ease(middles)
@@ -64,7 +71,8 @@ def new_pitch(times: Floats, old: Floats, span: Ints, changes: Changes, seconds:
         f0 = np.median(old) * 2 ** (np.interp(progress, (0, 0.5, 1), _SHAPES[changes.pitch]) / 12)
     else:
         f0 = value_at(changes.pitch, times, old)
-    f0 = np.median(f0) * (f0 / np.median(f0)) ** value_at(changes.pitch_range, times, 1)
+    if changes.pitch_range is not None:
+        f0 = np.median(f0) * (f0 / np.median(f0)) ** value_at(changes.pitch_range, times)
     f0 = f0 * value_at(changes.pitch_scale, times, 1) * 2 ** (value_at(changes.pitch_semitones, times) / 12)
     if changes.final_rise is not None:
         voice = np.cumsum(seconds)  # the rise waits through voiceless sounds
@@ -75,44 +83,30 @@ def new_pitch(times: Floats, old: Floats, span: Ints, changes: Changes, seconds:
     return f0 * creak.LOWERING ** value_at(changes.creak, times)
 
 
-def new_closures(marks: Floats, ratios: Floats, timing: TimeMap, ease: Ease) -> Closures:
+def new_closures(old: Closures, ratios: Floats, timing: TimeMap, ease: Ease) -> Closures:
     """The phase of each train is advanced at the new rate, with a closure at each whole turn."""
-    moved = timing.forward(marks)
-    turns = ratios * np.diff(moved) / np.maximum(np.diff(marks), 1e-6)
-    pieces, easing = [], ease((marks[1:] + marks[:-1]) / 2) < 1
-    for train, (first, last) in enumerate(zip(*runs(joined(marks)), strict=True)):
-        own = _in_step(turns[first:last], easing[first:last])
-        phase = np.concatenate([[0], np.cumsum(own)])
-        if abs(own[-1] - 1) < 1e-6:
-            phase -= (phase[-1] + 1e-6) % 1 - 1e-6  # the unchanged end sets the phase
-        whole = np.arange(np.ceil(phase[0] - 1e-5), np.floor(phase[-1] + 0.5) + 1)
-        beyond = np.maximum(whole - phase[-1], 0) * (moved[last] - moved[last - 1]) / own[-1]
-        times, cycles = (
-            np.interp(whole, phase, each) for each in (moved[first : last + 1], np.arange(first, last + 1))
-        )
-        pieces.append((times + beyond, cycles, np.full(len(whole), train)))
-    time, cycle, number = (
-        np.concatenate(each) for each in zip((np.zeros(0),) * 2 + (np.zeros(0, int),), *pieces, strict=True)
-    )
-    rising = time > np.r_[-np.inf, np.maximum.accumulate(time)[:-1]] + 1e-4  # a squeezed pause may vanish
-    return Closures(time[rising], cycle[rising], number[rising])
+    marks, moved = old.time, timing.forward(old.time)
+    turns = ratios * (moved[1:] - moved[:-1]) / np.maximum(marks[1:] - marks[:-1], 1e-6)
+    firsts, lasts = map(np.ascontiguousarray, runs(old.linked))
+    return Closures(*_whole_turns(moved, turns, ease((marks[1:] + marks[:-1]) / 2) < 1, firsts, lasts))
 
 
 def old_closures(marks: Floats) -> Closures:
-    return Closures(marks, np.arange(len(marks), dtype=float), np.cumsum(np.r_[False, ~joined(marks)])[: len(marks)])
+    train = np.zeros(len(marks), np.int64)
+    train[1:] = np.cumsum(~joined(marks))
+    return Closures(marks, np.arange(len(marks), dtype=float), train)
 
 
 def local_pitch(closures: Closures, times: Floats) -> tuple[Floats, Floats]:
-    """F0 at each time, and how near that is to the voice: 1 within it, and 0 well outside."""
+    """F0 at each of these rising times, and how near that is to the voice: 1 within it, and 0 well outside."""
     near = slice(*np.searchsorted(closures.time, (times[0] - 0.2, times[-1] + 0.2)))
     marks, linked = closures.time[near], np.diff(closures.train[near]) == 0
-    if not linked.any():
+    starts, ends = marks[:-1][linked], marks[1:][linked]
+    if not len(starts):
         return np.full(len(times), _UNVOICED_F0), np.zeros(len(times))
-    cycles = np.stack([marks[:-1], marks[1:]], 1)[linked]
-    voiced = Spans(cycles).weight(times, _VOICE_REACH / 4, _VOICE_REACH)
-    return np.where(
-        voiced > 0, np.interp(times, cycles.mean(1), 1 / np.diff(cycles)[:, 0].clip(1e-4)), _UNVOICED_F0
-    ), voiced
+    voiced = Spans(np.array((starts, ends)).T).weight(times, _VOICE_REACH / 4, _VOICE_REACH)
+    f0 = np.interp(times, (starts + ends) / 2, 1 / np.maximum(ends - starts, 1e-4))
+    return np.where(voiced > 0, f0, _UNVOICED_F0), voiced
 
 
 def reprosodied(voice: Voice, scheme: Scheme, closures: Closures, timing: TimeMap) -> Voice:
@@ -138,15 +132,40 @@ def reprosodied(voice: Voice, scheme: Scheme, closures: Closures, timing: TimeMa
     return replace(new, gain=voice.gain[steps], gain_voiced=voice.gain_voiced[steps])
 
 
-def _in_step(turns: Floats, easing: Bools) -> Floats:
+@kernel
+def _whole_turns(moved: Floats, turns: Floats, easing: Bools, firsts: Ints, lasts: Ints) -> tuple[Floats, Floats, Ints]:
+    """The fields of `Closures`. Each gap between the `moved` marks is to hold so many `turns` of the phase."""
+    for train in range(len(firsts)):
+        _bring_in_step(turns[firsts[train] : lasts[train]], easing[firsts[train] : lasts[train]])
+    room, count = int(turns.sum()) + 2 * len(firsts), 0
+    time, cycle, number = np.empty(room), np.empty(room), np.empty(room, np.int64)
+    for train in range(len(firsts)):
+        k, last, phase = firsts[train], lasts[train], 0.0
+        total = turns[k:last].sum()
+        if abs(turns[last - 1] - 1) < 1e-6:
+            phase = 1e-6 - (total + 1e-6) % 1  # the unchanged end sets the phase
+        for whole in range(math.ceil(phase - 1e-5), math.floor(phase + total + 0.5) + 1):
+            while k < last - 1 and whole > phase + turns[k]:
+                phase, k = phase + turns[k], k + 1
+            share = max((whole - phase) / max(turns[k], 1e-9), 0.0)  # over 1 after the last mark
+            time[count], cycle[count] = moved[k] + share * (moved[k + 1] - moved[k]), k + min(share, 1.0)
+            number[count] = train
+            count += count == 0 or time[count] > time[count - 1] + 1e-4  # a squeezed pause may vanish
+    return time[:count], cycle[:count], number[:count]
+
+
+@kernel
+def _bring_in_step(turns: Floats, easing: Bools) -> None:
     """A changed run between unchanged cycles must hold a whole number of them. Mostly its ramps give way."""
-    turns = turns.copy()
-    for first, stop in zip(*runs(np.abs(turns - 1) > 1e-6), strict=True):
-        if first > 0 and stop < len(turns):
-            own, place = turns[first:stop], np.arange(stop - first)
-            share = own * np.where(
-                (np.minimum(place, place[::-1]) < _EDGE_CYCLES) | easing[first:stop], 1, _INNER_SHARE
-            )
-            own += (max(round(own.sum()), 1) - own.sum()) * share / share.sum()
-            np.maximum(own, 0.05, out=own)
-    return turns
+    first, shares = 0, np.empty(len(turns))
+    for stop in range(len(turns)):
+        if abs(turns[stop] - 1) > 1e-6:
+            continue
+        if 0 < first < stop:
+            for n in range(first, stop):
+                shares[n] = turns[n] * (1 if min(n - first, stop - 1 - n) < _EDGE_CYCLES or easing[n] else _INNER_SHARE)
+            total = turns[first:stop].sum()
+            lacking = (max(round(total), 1) - total) / shares[first:stop].sum()
+            for n in range(first, stop):
+                turns[n] = max(turns[n] + lacking * shares[n], 0.05)
+        first = stop + 1

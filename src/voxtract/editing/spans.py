@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from voxtract.arrays import Floats, Ints
+from voxtract.arrays import Floats, Ints, doubles
 from voxtract.errors import RefusalError
+from voxtract.kernel import kernel
 from voxtract.options.changes import CONTOURED, Changes
 
 _FAR_TOO_LONG = 50  # times the recording
@@ -19,9 +20,7 @@ class Spans:
 
     def distance(self, times: Floats) -> Floats:
         """To the nearest span; 0 within one."""
-        after = np.searchsorted(self.edges[:, 0], times, "right")
-        since, until = times - np.r_[-np.inf, self.edges[:, 1]][after], np.r_[self.edges[:, 0], np.inf][after] - times
-        return np.maximum(np.minimum(since, until), 0)
+        return _distances(doubles(self.edges), doubles(times))
 
     @classmethod
     def covering(cls, edges: Floats) -> "Spans":
@@ -38,7 +37,7 @@ class Spans:
 
     def weight(self, times: Floats, full: float, none: float) -> Floats:
         """1 up to `full` seconds from a span, falling to 0 at `none`."""
-        return np.clip((none - self.distance(times)) / (none - full), 0, 1)
+        return np.minimum(np.maximum(none - self.distance(times), 0) / (none - full), 1)
 
     def share(self, start: int, stop: int, rate: int, full: float, none: float) -> Floats | float:
         """The `weight` of these samples; one number if they all have it."""
@@ -61,6 +60,19 @@ def turning_points(target: Any) -> Floats:
     if target is None or isinstance(target, Real):
         return np.zeros(0)
     return np.linspace(target[0][:-1], target[0][1:], 9)[:, np.diff(target[1]) != 0].ravel()
+
+
+@kernel
+def _distances(edges: Floats, times: Floats) -> Floats:
+    out = np.empty(len(times))
+    for n in range(len(times)):
+        after, beyond = 0, len(edges)  # the first span that starts later, by bisection
+        while after < beyond:
+            middle = (after + beyond) // 2
+            after, beyond = (after, middle) if edges[middle, 0] > times[n] else (middle + 1, beyond)
+        since = times[n] - edges[after - 1, 1] if after else np.inf
+        out[n] = max(min(since, edges[after, 0] - times[n] if after < len(edges) else np.inf), 0)
+    return out
 
 
 def check_contours(changes: Changes, duration: float) -> None:

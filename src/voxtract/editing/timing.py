@@ -9,6 +9,7 @@ import numpy as np
 from voxtract.arrays import Floats
 from voxtract.editing.spans import Spans, turning_points, value_at
 from voxtract.errors import RefusalError
+from voxtract.once import once
 from voxtract.options.changes import DURATION_SCALES
 from voxtract.phones.tiers import Labels
 
@@ -26,14 +27,14 @@ class TimeMap:
     @classmethod
     def through(cls, source: Floats, target: Floats) -> Self:
         """These knots run from the start of the sound to its end."""
-        kept = np.diff(source, prepend=-np.inf) > 1e-9
+        kept = np.concatenate([[True], source[1:] - source[:-1] > 1e-9])
         return cls(*(np.concatenate([[-_FAR], each[kept], [each[-1] + _FAR]]) for each in (source, target)))
 
     @property
     def duration(self) -> float:
         return float(self.target[-2])
 
-    @property
+    @once
     def unchanged(self) -> bool:
         return bool(np.abs(self.source - self.target).max() < 1e-9)
 
@@ -72,6 +73,8 @@ class TimeMap:
 
 def stretched(spans: Floats, length: int, rate: int, scale: Any, duration: Floats | float | None) -> TimeMap:
     """Each of the (start, end) `spans` by `scale`, or to `duration`. What lies between moves by whole samples."""
+    if scale is None and duration is None:
+        return TimeMap.through(*np.array([(0, length / rate)] * 2))
     if len(points := turning_points(scale)):
         knots = np.union1d(spans, points)
         spans = np.c_[knots[:-1], knots[1:]][Spans(spans).distance((knots[1:] + knots[:-1]) / 2) == 0]

@@ -70,7 +70,7 @@ def following(plan: Plan, leader: Closures) -> Plan:
     own = plan.closures
     if len(own.time) < 2 or len(leader.time) < 2:
         return plan
-    firsts, lasts = runs(np.diff(own.train) == 0)
+    firsts, lasts = runs(own.linked)
     if not len(firsts):
         return plan
     period = np.diff(own.time)
@@ -78,7 +78,7 @@ def following(plan: Plan, leader: Closures) -> Plan:
     train = trains.holding(leader.time, 0)
     taken, train = leader.time[train >= 0], train[train >= 0]
     cycle = np.interp(taken.clip(own.time[firsts][train], own.time[lasts][train]), own.time, own.cycle)
-    cycles = np.c_[leader.time[:-1], leader.time[1:]][np.diff(leader.train) == 0]
+    cycles = np.c_[leader.time[:-1], leader.time[1:]][leader.linked]
     kept = Spans(cycles).distance(own.time) > _CLEAR * np.minimum(np.r_[period, np.inf], np.r_[np.inf, period])
     kept &= ~np.isin(own.time, taken)
     both = [

@@ -1,6 +1,6 @@
 """What a user asks to have changed."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from itertools import pairwise
 from numbers import Real
 from typing import Any, NamedTuple
@@ -91,7 +91,8 @@ class Changes:
 
     def __post_init__(self) -> None:
         for name, (words, *limits) in CONTOURED.items():
-            if isinstance(value := getattr(self, name), Real):  # a contour is checked when it is read
+            # A contour is checked when it is read.
+            if (value := getattr(self, name)) is not None and isinstance(value, Real):
                 check_range(words, value, *limits)  # type: ignore[arg-type]
         check_range("the final rise", self.final_rise, -24, 24, " semitones")
         check_range("the duration of the final rise", self.final_duration, 0.02, 10, " s")
@@ -116,9 +117,9 @@ class Changes:
 
         def idle(name: str, value: Any) -> bool:
             neutral = isinstance(value, Real) and float(value) == name.endswith(("_scale", "_range"))
-            return value is None or name in ("ramp", "final_duration") or (neutral and name not in _NEVER_IDLE)
+            return name in ("ramp", "final_duration") or (neutral and name not in _NEVER_IDLE)
 
-        return {each.name for each in fields(self) if not idle(each.name, getattr(self, each.name))}
+        return {name for name, value in vars(self).items() if value is not None and not idle(name, value)}
 
     @property
     def of_pitch(self) -> bool:
