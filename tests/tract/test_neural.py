@@ -125,6 +125,26 @@ def test_a_frames_network_beats_arx_at_any_level(kind):
     assert again.from_last_frame
 
 
+@pytest.mark.parametrize("kind", ["fnn", "rnn"])
+def test_output_weights_take_the_last_frames_signs_and_nothing_else_changes(kind):
+    arx = fit_arx(X, BENT, 8, 2).stabilised()
+    fresh = fitting.fit_as_thesis(kind, arx, X, BENT, REST, None, fitting.THESIS_DESCENT[kind]).model
+    u, v, w = starts.matrices(fresh)
+    last = starts.with_matrices(fresh, -u, 0 * v, 0 * w)  # silent, and so the worse start
+    again = fitting.fit_as_thesis(kind, arx, X, BENT, REST, last, fitting.THESIS_DESCENT[kind])
+    assert not again.from_last_frame and again.model.weights[0] == pytest.approx(-u[0, 0])
+    np.testing.assert_allclose(again.model.synthesise(X)[0], fresh.synthesise(X)[0], atol=1e-9)
+
+
+def test_the_best_predictor_and_the_best_synthesiser_are_both_kept():
+    start = starts.by_arx_qr(starts.network("fnn", 2, poles=8), fit_arx(X, BENT, 8, 2), X, BENT)
+    trained = by_descent(start, X, BENT, fitting.THESIS_DESCENT["fnn"])
+    assert trained.prediction_error.argmin() != trained.synthesis_error.argmin()
+    assert np.sum((BENT - trained.best_predictor.predict(X, BENT)) ** 2) == pytest.approx(
+        trained.prediction_error.min()
+    )
+
+
 def test_regularisation_holds_the_weights_near_their_start():
     start = starts.by_partial_fractions(fit_arx(X, BENT, 8, 2).stabilised(), X)
     free, held = (by_second_order(start, X, BENT, stiffness=each).weights - start.weights for each in (0, 1e4))

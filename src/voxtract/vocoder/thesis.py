@@ -34,7 +34,7 @@ class Frame(NamedTuple):
     x: Floats
     y: Floats
     memory: Memory
-    last: TractModel  # the model of the frame before
+    last: TractModel | None  # the latest network that was played
 
 
 @dataclass(frozen=True)
@@ -94,11 +94,11 @@ def analyse(samples: Floats, marks: Floats, recipe: Recipe, tick: Callable[[floa
     x = padded(source_of(voice, recipe.scheme, 0, len(y)), MOST_ORDER, 0)
     energy = np.diff(np.r_[0, np.cumsum(y**2)][[starts, starts + width]], axis=0)[0]
     models: list[TractModel] = []
-    memory = REST
+    memory, last = REST, None
     for k, (start, length) in enumerate(zip(starts, np.diff(starts, append=len(samples)), strict=True)):
         own = x[start : start + MOST_ORDER + max(width, length)] * voiced[k]
         memory = memory._replace(inputs=own[:MOST_ORDER])
-        frame = Frame(own[MOST_ORDER:], y[start : start + len(own) - MOST_ORDER], memory, (models or [_SILENT])[-1])
+        frame = Frame(own[MOST_ORDER:], y[start : start + len(own) - MOST_ORDER], memory, last)
         if energy[k] <= _SILENCE * energy.max():
             model: TractModel = _SILENT
         elif voiced[k]:
@@ -106,6 +106,7 @@ def analyse(samples: Floats, marks: Floats, recipe: Recipe, tick: Callable[[floa
         else:
             model, codes[k], frame = _unvoiced(frame, recipe, length)
         models.append(model)
+        last = model if model.layout.hidden else last
         memory = model.synthesise(frame.x[:length], memory)[1]
         tick(length / RATE)
     return voice.with_filters(models)

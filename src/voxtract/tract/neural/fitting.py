@@ -27,26 +27,31 @@ _LOUDER, _RINGING = 2.0, 4.0
 
 class Fitted(NamedTuple):
     model: TractModel  # the linear one, if no network was better
-    from_last_frame: bool = False
+    from_last_frame: bool
+    best_predictor: TractModel  # the second set of weights of section 4.5.3, which is never played
 
 
 def fit_as_thesis(
     kind: str, arx: Linear, x: Floats, y: Floats, memory: Memory, last: TractModel | None, descent: Descent
 ) -> Fitted:
-    """An "fnn" or an "rnn", from `arx` or from the `last` frame's network if that is the better start."""
+    """An "fnn" or an "rnn". One is trained from `arx` and one from the `last` network, and the better is kept (4.7)."""
     gains = _gains(x, y)
     xs, ys, scaled = (
         x * gains[0],
         y * gains[1],
         Memory(memory.inputs * gains[0], *(each * gains[1] for each in memory[1:])),
     )
-    start = _start(kind, rescaled(arx, *gains), xs, ys, _THESIS_LIMITS[kind], scaled)
-    inherits = False
-    if last is not None and last.layout == start.layout:
-        inherits = _error(last, x, y, memory) < _error(start, xs, ys, scaled) / gains[1] ** 2
-        start = rescaled(last, *gains) if inherits else start
-    net = rescaled(by_descent(start, xs, ys, descent, scaled).best, 1 / gains[0], 1 / gains[1])
-    return Fitted(_or_linear(net, arx, x, y, memory, PLAIN), inherits)
+    firsts = [_start(kind, rescaled(arx, *gains), xs, ys, _THESIS_LIMITS[kind], scaled)]
+    if last is not None and last.layout == firsts[0].layout:
+        firsts = [starts.with_signs_of(last, firsts[0]), rescaled(last, *gains)]
+    trainings = [by_descent(first, xs, ys, descent, scaled) for first in firsts]
+    by_synthesis = _least([each.synthesis_error for each in trainings])
+    by_prediction = _least([each.prediction_error for each in trainings])
+    net, predictor = (
+        rescaled(each, 1 / gains[0], 1 / gains[1])
+        for each in (trainings[by_synthesis].best, trainings[by_prediction].best_predictor)
+    )
+    return Fitted(_or_linear(net, arx, x, y, memory, PLAIN), by_synthesis == 1, predictor)
 
 
 def fit_by_second_order(
@@ -97,6 +102,11 @@ def _start(kind: str, arx: TractModel, x: Floats, y: Floats, limit: float, memor
         return starts.by_partial_fractions(linear, x, limit, memory)
     net = starts.network("fnn", _FNN_UNITS, poles=arx.layout.poles, inputs=arx.layout.inputs)
     return starts.by_arx_qr(net, linear, x, y, limit, memory)
+
+
+def _least(curves: list[Floats]) -> int:
+    """Which learning curve goes lowest."""
+    return int(np.nan_to_num(curves, nan=np.inf).min(1).argmin())
 
 
 def _gains(x: Floats, y: Floats) -> tuple[float, float]:

@@ -51,6 +51,13 @@ def in_linear_region(net: TractModel, x: ArrayLike, y: ArrayLike, limit: float, 
     return with_matrices(net, u / scale, v * scale[:, None], w)
 
 
+def with_signs_of(other: TractModel, net: TractModel) -> TractModel:
+    """The same FNN or RNN3, since tanh is odd, with output weights of the `other`'s signs (section 4.5.2)."""
+    u, v, w = matrices(net)
+    flips = np.where(u * matrices(other)[0] < 0, -1.0, 1.0)
+    return with_matrices(net, u * flips, v * flips.T, w)
+
+
 def at_random(net: TractModel, rng: np.random.Generator, spread: float = 0.1) -> TractModel:
     u, v, w = matrices(replace(net, weights=rng.uniform(-spread, spread, len(net.weights))))
     return with_matrices(net, u, v, _stable_feedback(rng, len(w), spread) if net.layout.delays == 1 else w)

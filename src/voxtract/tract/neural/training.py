@@ -31,6 +31,7 @@ class Training(NamedTuple):
     best: TractModel  # of all epochs, by its synthesis error
     prediction_error: Floats  # the sum of squares at the start and after each epoch
     synthesis_error: Floats
+    best_predictor: TractModel  # of all epochs, by its prediction error
 
 
 def by_descent(net: TractModel, x: ArrayLike, y: ArrayLike, descent: Descent, memory: Memory = REST) -> Training:
@@ -41,8 +42,11 @@ def by_descent(net: TractModel, x: ArrayLike, y: ArrayLike, descent: Descent, me
     synthesised = predicted
     if not net.output_error:
         synthesised = tuple(_error(synthesising, weights, rows, y, past) for weights in trained)
-    best = replace(net, weights=trained[int(np.nan_to_num(synthesised, nan=np.inf).argmin())])
-    return Training(best, np.array(predicted), np.array(synthesised))
+    best, best_predictor = (
+        replace(net, weights=trained[int(np.nan_to_num(errors, nan=np.inf).argmin())])
+        for errors in (synthesised, predicted)
+    )
+    return Training(best, np.array(predicted), np.array(synthesised), best_predictor)
 
 
 def by_second_order(
