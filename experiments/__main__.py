@@ -7,10 +7,20 @@ from pathlib import Path
 
 from experiments.output import Bench
 
-STUDIES = ("synthetic_vowels", "linear", "pitch_change", "neural", "classifiers", "tracking")
+STUDIES = (
+    "synthetic_vowels",
+    "linear",
+    "pitch_change",
+    "neural",
+    "neural_gains",
+    "nonlinearity",
+    "classifiers",
+    "published_ekf",
+    "tracking",
+)
 
 parser = argparse.ArgumentParser(prog="python -m experiments", description=__doc__)
-parser.add_argument("data", type=Path, help="the folder that holds egg/, vowels/, sentences/ and languages/")
+parser.add_argument("data", type=Path, help="the folder of recordings, as docs/thesis.md describes it")
 parser.add_argument("--only", nargs="+", choices=STUDIES, default=STUDIES)
 parser.add_argument("--figures", type=Path, default=Path("build/figures"))
 options = parser.parse_args()

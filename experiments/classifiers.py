@@ -2,22 +2,21 @@
 
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
 import numpy as np
+from scipy import stats
 
-import voxtract
+from experiments import timit
 from experiments.output import Bench, table
 from voxtract.arrays import Floats, Ints
 from voxtract.classifiers import context
 from voxtract.classifiers.recurrent import Recurrent, class_targets, train
 from voxtract.dsp.cepstra import prediction_cepstra
 from voxtract.engine.workers import Workers, available_cores
-from voxtract.phones.label_sets import recognise
 from voxtract.views.canvas import grid_figure
 from voxtract.views.decisions import draw_boundaries, draw_decisions
 
-_RELEASE = 0.025  # seconds at the end of a stop; the alignments do not mark its closure
+_UNVOICED = "p t k q bcl dcl gcl pcl tcl kcl s sh f th hh jh ch epi pau h#"  # table 5.2
 SEEDS = range(20)
 _TURNS = np.array((((0.85, -0.2), (0.1, 0.9)), ((0.85, 0.2), (-0.1, 0.9))))
 Data = tuple[list[Floats], list[Ints]]
@@ -120,38 +119,41 @@ def vector_ar(bench: Bench) -> None:
     )
 
 
-def sentence(path: Path) -> tuple[Floats, Ints]:
-    """Tenth-order cepstra of 20 ms, and voicing as in table 5.2, where affricates and closures count as unvoiced."""
-    sound, tier = voxtract.read(path), voxtract.read_labels(path.with_suffix(".TextGrid")).speakers()[0].phones
-    features, known = prediction_cepstra(sound.samples, 160, 320, 10), recognise(tier.labels)
-    voiced = np.array([*(known[label].voiced and label != "JH" for label in tier.labels), False])
-    times = np.arange(len(features)) * 0.01
-    phone = tier.at(times)
-    closure = np.isin(tier.labels, ("B", "D", "G"))[phone] & (times < tier.ends[phone] - _RELEASE)
-    return features, (voiced[phone] & ~closure) * 1
+def sentence(recording: timit.Recording, closures: bool = True) -> tuple[Floats, Ints]:
+    """Tenth-order cepstra of 20 ms, and the voicing of the phone that fills most of each window.
+
+    Without `closures`, each counts as part of its stop, as in a dictionary's labels.
+    """
+    features, tier = prediction_cepstra(recording.sound.samples, 160, 320, 10), recording.phones
+    labels = [label if closures else label.removesuffix("cl") for label in tier.labels]
+    windows = np.arange(len(features))[:, None] * 0.01 + np.linspace(-0.01, 0.01, 41)
+    phones = tier.at(windows.clip(0, tier.ends[-1] - 1e-6).ravel()).reshape(windows.shape)
+    return features, 1 - np.isin(labels, _UNVOICED.split())[stats.mode(phones, 1).mode]
 
 
-def split(sentences: list[tuple[Floats, Ints]], seed: int) -> tuple[Data, Data]:
-    """Ten sentences to learn from and four to test on, as in the thesis."""
-    order = np.random.default_rng(seed).permutation(len(sentences))
-    return tuple(
-        tuple([sentences[n][part] for n in chosen] for part in (0, 1)) for chosen in (order[:10], order[10:14])
-    )
+def split(speakers: list[list[tuple[Floats, Ints]]], seed: int) -> tuple[Data, Data]:
+    """Ten sentences to learn from and four to test on, as in the thesis. The four are by two other speakers."""
+    rng, sets = np.random.default_rng(seed), []
+    for group, count in zip(np.split(rng.permutation(len(speakers)), [-2]), (10, 4), strict=True):
+        pool = [each for speaker in group for each in speakers[speaker]]
+        sets.append(tuple(map(list, zip(*(pool[n] for n in rng.permutation(len(pool))[:count]), strict=True))))
+    return tuple(sets)
 
 
 def voicing(bench: Bench) -> None:
-    by_speaker = {path.name.split("-")[0]: path for path in sorted((bench.data / "sentences").glob("*.flac"))}
-    sentences = [sentence(path) for path in by_speaker.values()]
-    data, means, networks = partial(split, sentences), {}, {}
+    # Everyone reads the two "sa" sentences, so they would be in both sets.
+    speakers = [[each for each in own if "_sa" not in each.path.name] for own in timit.speakers(bench.data).values()]
+    data, means, networks = partial(split, [[sentence(each) for each in own] for own in speakers]), {}, {}
     for kind, name in (("fixed", "5.17"), ("exponential", "5.18")):
         nets, scores = trained(data, 5, kind, 1 / 4, epochs=40, rate=0.005)
         networks[kind] = nets
+        print(f"\nThe standard error of the {kind} targets' test score is {stats.sem(scores[:, 1, 2]):.2f} points.")
         means[kind], (features, classes) = scores.mean(0), (each[0][:300] for each in data(0)[1])
         bench.figure(
             f"burrows-{name}", draw_decisions(nets[0], features, classes, class_targets(classes, kind, 1 / 4), 3)
         )
-    centred = partial(split, [(features - features.mean(0), classes) for features, classes in sentences])
-    means["fixed, mean removed"] = trained(centred, 5, "fixed", 1 / 4, epochs=40, rate=0.005)[1].mean(0)
+    plain = partial(split, [[sentence(each, closures=False) for each in own] for own in speakers])
+    means["fixed, closures not marked"] = trained(plain, 5, "fixed", 1 / 4, epochs=40, rate=0.005)[1].mean(0)
     names = ("n_d", "n_s", "Correct, %", "Without feedback", "MSE", "Without feedback")
     rows = (
         (f"{kind}, {part}", *own.tolist())
@@ -161,7 +163,7 @@ def voicing(bench: Bench) -> None:
     table("Tables 5.3 and 5.4: voicing, means of 20 seeds", ("Targets", *names), rows)
     parts = [by_distance(net, *data(seed)[1]) for seed, net in zip(SEEDS, networks["fixed"], strict=True)]
     table(
-        f"Voicing with fixed targets: test frames right, in %, from {len(sentences)} speakers",
+        "Voicing with fixed targets: test frames right, in %",
         ("Within 20 ms of a change of class", "Elsewhere", "Share of the first", "Share that is voiced"),
         [np.mean(parts, 0).tolist()],
     )

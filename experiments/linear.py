@@ -9,7 +9,8 @@ import numpy as np
 from experiments.output import Bench, slashed, table
 from experiments.speech import over_frames, prediction_snr, sentences, spread, synthesis_snr
 from voxtract.tract.diagnostics import diagnose, snr
-from voxtract.tract.model import TractModel
+from voxtract.tract.lp import fit_lp
+from voxtract.tract.model import REST, TractModel
 from voxtract.tract.neural.starts import by_partial_fractions
 from voxtract.views.diagnostics import draw_diagnostics
 from voxtract.vocoder import thesis
@@ -92,19 +93,28 @@ def arx_orders(bench: Bench) -> None:
 
 
 def first_samples(bench: Bench) -> None:
-    """A window's first samples are predicted from the synthesis, and LP's synthesis is out of phase with the speech."""
+    """Section 3.9.2 predicts a window's first samples from the synthesis, and LP's is out of phase with the speech."""
 
-    def measure(frame: Frame, model: TractModel, driven: bool) -> tuple[float, float]:
-        own = frame if driven else undriven(frame)
-        return prediction_snr(own, model), snr(own.y, model.predict(own.x, own.y, own.memory))
+    def whole(frame: Frame, model: TractModel) -> float:
+        return snr(frame.y, model.predict(frame.x, frame.y, frame.memory))
 
-    recipes = {f"LP({n})": replace(RECIPES["lp"], fit=partial(thesis.lp, poles=n)) for n in (8, 10, 13, 25)}
-    recipes["ARX(10, 3)"] = Recipe(partial(thesis.arx, inputs=3), _FLOW)
-    rows = (
-        (name, *map(spread, over_frames(bench.data, recipe, partial(measure, driven=recipe.source == _FLOW))[0].T))
-        for name, recipe in recipes.items()
+    def covariance(frame: Frame, poles: int) -> TractModel:
+        return fit_lp(frame.y, poles, method="covariance", memory=frame.memory).stabilised()
+
+    def measure(frame: Frame, model: TractModel) -> tuple[float, float]:
+        windowed = thesis.lp(frame, model.layout.poles, "autocorrelation")  # which takes zeros for the past
+        return whole(undriven(frame)._replace(memory=REST), windowed), whole(undriven(frame), model)
+
+    recipes = {n: replace(RECIPES["lp"], fit=partial(covariance, poles=n)) for n in (8, 10, 13, 25)}
+    rows = ((n, *map(spread, over_frames(bench.data, recipe, measure)[0].T)) for n, recipe in recipes.items())
+    table("Table 3.4 with the first samples, in LP's own vocoder", ("Order", "Autocorrelation", "Covariance"), rows)
+    recipe = Recipe(partial(thesis.arx, inputs=3), _FLOW)
+    found = [over_frames(bench.data, recipe, whole, only=n)[0] for n in range(len(sentences(bench.data)))]
+    table(
+        "Table 3.5 with the first samples: prediction SNR of ARX(10, 3) in dB",
+        ("All sentences", "The lowest sentence", "The highest"),
+        [(spread(np.concatenate(found)), min(map(np.mean, found)), max(map(np.mean, found)))],
     )
-    table("Prediction SNR in dB, each in its own vocoder", ("Model", "Without the first samples", "With them"), rows)
 
 
 def output_error(bench: Bench) -> None:

@@ -1,25 +1,20 @@
-"""Burrows (1996), chapter 4: how the networks learn, and what they gain over their linear starts."""
+"""Burrows (1996), chapter 4: how the networks learn one frame, from each kind of start."""
 
-import warnings
 from collections.abc import Callable
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
-import soxr
 from matplotlib.axes import Axes
-from pystoi import stoi
 
-import voxtract
 from experiments.output import Bench, slashed, table
-from experiments.speech import over_frames, prediction_snr, synthesis_snr
+from experiments.speech import over_frames
 from voxtract.arrays import Floats
-from voxtract.errors import VoxtractWarning
 from voxtract.tract.black_box import fit_arx
-from voxtract.tract.model import REST, TractModel
+from voxtract.tract.diagnostics import snr
+from voxtract.tract.model import TractModel
 from voxtract.tract.neural import starts
-from voxtract.tract.neural.fitting import THESIS_DESCENT, fit_as_thesis
-from voxtract.tract.neural.training import Descent, by_descent
+from voxtract.tract.neural.fitting import THESIS_DESCENT
+from voxtract.tract.neural.training import Descent, by_descent, by_second_order
 from voxtract.views.canvas import MANY_COLOURS, grid_figure
 from voxtract.vocoder import thesis
 
@@ -35,10 +30,6 @@ def run(bench: Bench) -> None:
     initialisations(bench, x, y)
     adaptation(bench, x, y)
     hidden_units(bench, x, y)
-    gains(bench, "Table 4.2: with rate adaptation", 0)
-    gains(bench, "Table 4.3: with regularisation as well", THESIS_DESCENT["fnn"].stiffness)
-    linear_gain(bench)
-    whole_system(bench)
 
 
 def decibels(errors: Floats, y: Floats) -> Floats:
@@ -51,16 +42,13 @@ def curves(
     """The best and the worst of twenty trials of each start."""
     rows = []
     for (name, start), colour in zip(ways.items(), MANY_COLOURS, strict=False):
-        found = np.array(
-            [
-                decibels(by_descent(start(np.random.default_rng(seed)), x, y, descent).prediction_error, y)
-                for seed in range(_TRIALS)
-            ]
-        )
+        nets = [start(np.random.default_rng(seed)) for seed in range(_TRIALS)]
+        found = np.array([decibels(by_descent(net, x, y, descent).prediction_error, y) for net in nets])
         best, worst = found[np.argsort(found[:, -1])[[0, -1]]]
         axes.plot(best, color=colour, label=name)
         axes.plot(worst, ":", color=colour)
-        rows.append((title, name, float(np.median(found[:, 0])), float(best[-1]), float(worst[-1])))
+        ends = [-snr(y, by_second_order(net, x, y, iterations=200).predict(x, y)) for net in nets]
+        rows.append((title, name, *(slashed((min(each), max(each)), 1) for each in (found[:, 0], found[:, -1], ends))))
     axes.set(title=title, xlabel="Epoch", ylabel="Normalised error (dB)", ylim=(-22, 3))
     axes.legend(fontsize=8, frameon=False, loc="upper center", bbox_to_anchor=(0.5, -0.17), ncols=3)
     return rows
@@ -93,8 +81,8 @@ def initialisations(bench: Bench, x: Floats, y: Floats) -> None:
     bench.figure("burrows-4.4-4.6", figure)
     linear = decibels(np.sum((y - arx.predict(x, y)) ** 2), y)
     table(
-        f"Figures 4.4 to 4.6: normalised error in dB; ARX predicts with {linear:.2f}",
-        ("Network", "Start", "At first", "Best", "Worst"),
+        f"Figures 4.4 to 4.6: the best / worst normalised error in dB; ARX predicts with {linear:.2f}",
+        ("Network", "Start", "At first", "After 100 epochs", "After Levenberg-Marquardt instead"),
         rows,
     )
 
@@ -124,88 +112,3 @@ def hidden_units(bench: Bench, x: Floats, y: Floats) -> None:
         axes[2 + column].plot(hidden)
         axes[2 + column].set(xlabel="Sample", ylabel="Hidden outputs")
     bench.figure("burrows-4.3", figure)
-
-
-def gains(bench: Bench, title: str, stiffness: float) -> None:
-    rows = []
-    for name, kind, inputs in (("FNN", "fnn", 2), ("RNN3, 2 inputs", "rnn", 2), ("RNN3, 9 inputs", "rnn", 9)):
-        inherited, descent = [], replace(THESIS_DESCENT[kind], stiffness=stiffness)
-
-        def fit(
-            frame: thesis.Frame,
-            kind: str = kind,
-            inputs: int = inputs,
-            descent: Descent = descent,
-            inherited: list[bool] = inherited,
-        ) -> TractModel:
-            model, from_last = fit_as_thesis(kind, thesis.arx(frame, 10, inputs), *frame, descent)
-            inherited.append(from_last)
-            return model
-
-        def measure(frame: thesis.Frame, model: TractModel, inputs: int = inputs) -> list[float]:
-            linear, fresh = (
-                thesis.arx(frame, 10, inputs),
-                frame._replace(memory=REST._replace(outputs=frame.memory.outputs)),
-            )
-            own = synthesis_snr(frame, model)
-            return [
-                own,
-                own - synthesis_snr(frame, linear),
-                model.layout.hidden == 0,
-                prediction_snr(fresh, model) - prediction_snr(fresh, linear),
-            ]
-
-        found = over_frames(bench.data, replace(thesis.RECIPES[kind], fit=fit, fits_unvoiced=False), measure)[0]
-        shares = slashed(100 * np.array((np.mean(inherited), found[:, 2].mean())))
-        rows.append(
-            (
-                name,
-                *found[:, :2].mean(0).tolist(),
-                float(found[:, 1].max()),
-                shares,
-                float(found[:, 3].mean()) if kind == "fnn" else "",
-            )
-        )
-    table(
-        f"{title}, voiced frames, dB",
-        ("Network", "Synthesis SNR", "Mean gain", "Most", "Last frame's start / no gain, %", "Gain in prediction"),
-        rows,
-    )
-
-
-def linear_gain(bench: Bench) -> None:
-    """What OE gains on the networks' windows, which no nonlinearity is needed for."""
-    rows = []
-    for name in ("oe", "oe-free"):
-        recipe = replace(thesis.RECIPES["rnn"], fit=thesis.RECIPES[name].fit, fits_unvoiced=False)
-        found = over_frames(
-            bench.data, recipe, lambda frame, model: [synthesis_snr(frame, each) for each in (model, thesis.arx(frame))]
-        )[0]
-        rows.append((name, float(found[:, 0].mean()), float((found[:, 0] - found[:, 1]).mean())))
-    table("OE on the same windows, dB", ("Model", "Synthesis SNR", "Mean gain"), rows)
-
-
-def whole_system(bench: Bench) -> None:
-    """Through `voxtract.analyse`, on what is played rather than on the analysis windows."""
-    paths = [
-        path
-        for pattern in ("arctic/*.norm.wav", "mocha/*.wav", "stereo/*NE0[13].flac")
-        for path in sorted((bench.data / "egg").glob(pattern))
-    ]
-    rows = (
-        (preset or "default", method, f"{means[0]:.2f}", f"{means[1]:.3f}")
-        for preset in ("thesis", None)
-        for method in ("arx", "oe", "oe-free", "fnn", "rnn")
-        for means in [np.mean([round_trip(path, method, preset) for path in paths], 0)]
-    )
-    table(f"`analyse` on {len(paths)} sentences", ("Preset", "Method", "Voiced synthesis SNR, dB", "ESTOI"), rows)
-
-
-def round_trip(path: Path, method: str, preset: str | None) -> tuple[float, float]:
-    sound, model = voxtract.read(path), voxtract.analyse(path, method=method, preset=preset)
-    with warnings.catch_warnings(action="ignore", category=VoxtractWarning):  # of scaling down, which ESTOI ignores
-        made = voxtract.synthesise(model)
-        played = made.samples.reshape(made.length, -1)[:, 0]
-    original = soxr.resample(sound.samples.reshape(sound.length, -1)[:, 0], sound.rate, made.rate)
-    length = min(len(original), len(played))
-    return model.synthesis_snr, stoi(original[:length], played[:length], made.rate, extended=True)

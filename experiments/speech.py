@@ -36,17 +36,24 @@ def sentences(data: Path) -> list[Sentence]:
 
 
 def over_frames(
-    data: Path, recipe: thesis.Recipe, measure: Callable[[thesis.Frame, TractModel], object], delay: int = 0
+    data: Path,
+    recipe: thesis.Recipe,
+    measure: Callable[[thesis.Frame, TractModel], object],
+    delay: int = 0,
+    only: int | None = None,
 ) -> tuple[np.ndarray, list[Voice]]:
-    """What `measure` says of each frame that the recipe fits. The pulses are `delay` samples late."""
-    rows = []
+    """What `measure` says of each frame that the recipe fits, in all sentences or `only` one.
+
+    The pulses are `delay` samples late.
+    """
+    rows, chosen = [], sentences(data) if only is None else [sentences(data)[only]]
 
     def fit(frame: thesis.Frame) -> TractModel:
         model = recipe.fit(frame)
         rows.extend([measure(frame, model)] if frame.y[-1] else [])  # the last windows run past the end
         return model
 
-    voices = [thesis.analyse(y, marks + delay / thesis.RATE, replace(recipe, fit=fit)) for y, marks in sentences(data)]
+    voices = [thesis.analyse(y, marks + delay / thesis.RATE, replace(recipe, fit=fit)) for y, marks in chosen]
     return np.array(rows, float), voices
 
 

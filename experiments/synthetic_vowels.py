@@ -37,6 +37,7 @@ def run(bench: Bench) -> None:
     shapes = [np.array((*each, *_UPPER)) for each in means]
     estimation_errors(shapes)
     misalignment(shapes)
+    other_starts(shapes)
     pictures(bench, shapes[_VOWELS.index("aw")])
 
 
@@ -100,6 +101,22 @@ def misalignment(shapes: list[Floats]) -> None:
     table(
         "Table 3.3: SNR in dB, without / with pre-emphasis",
         ("Delay, samples", "ARX prediction", "ARX synthesis", "OE synthesis"),
+        rows,
+    )
+
+
+def other_starts(shapes: list[Floats]) -> None:
+    """Whether pre-emphasised OE is held back by its start, or by the noise that the emphasis raises."""
+
+    def snrs(vowel: Vowel, delay: int) -> list[float]:
+        (x, y, models), plain = fitted(vowel.y, 0.95, delay), fitted(vowel.y, 0, delay)[2]["OE"]
+        truth = Linear.of(polynomial(vowel.formants, _BANDWIDTHS), [1])
+        return [snr(y, each.synthesise(x)[0]) for each in (models["OE"], fit_oe(x, y, plain), truth)]
+
+    rows = ((delay, *np.mean([snrs(each, delay) for each in vowels(shapes, 30)], 0)) for delay in (-4, -2, 0, 2, 4))
+    table(
+        "Table 3.3: synthesis SNR with pre-emphasis, in dB",
+        ("Delay, samples", "OE from ARX", "OE from the OE without emphasis", "The true filter"),
         rows,
     )
 

@@ -1,5 +1,6 @@
-"""Togneri and Deng (2004): their figure, the error by class of phone, and what the tracks do where nothing shows."""
+"""Togneri and Deng (2004): the shipped trackers' error by class of phone, and their tracks in gaps."""
 
+import functools
 import tempfile
 from collections.abc import Iterator
 from dataclasses import replace
@@ -11,15 +12,18 @@ import parselmouth
 
 import voxtract
 from experiments.output import Bench, slashed, table
+from voxtract.api.train import Trained
 from voxtract.arrays import Floats
 from voxtract.dsp.grids import interpolate
+from voxtract.engine.weight_set import WeightSet
 from voxtract.formats.praat_objects import write_textgrid
+from voxtract.phones.ipa import from_ipa
 from voxtract.phones.label_sets import recognise
+from voxtract.phones.resonances import PLACES, VOWELS
+from voxtract.phones.targets import units
 from voxtract.phones.tiers import Labels, Tier
+from voxtract.simulator import gestures
 from voxtract.simulator.speech import random_speech
-from voxtract.views.canvas import HALO, new_figure
-from voxtract.views.formants import draw_formants
-from voxtract.views.spectrograms import draw_part
 
 METHODS = {
     "auto, labels": ({}, True),
@@ -29,6 +33,8 @@ METHODS = {
     "ekf, labels, zero gain": ({"method": "ekf", "estimate": "zero-gain"}, True),
     "ekf": ({"method": "ekf"}, False),
     "lpc": ({"method": "lpc"}, False),
+    "auto, labels, the simulator's targets": ({}, True),
+    "ekf, labels, the simulator's targets": ({"method": "ekf"}, True),
 }
 _CLASSES = {
     "Vowels": ("vowel",),
@@ -36,7 +42,6 @@ _CLASSES = {
     "Nasals": ("nasal",),
     "Obstruents": ("fricative", "stop"),
 }
-_MAN, _WOMAN = "1089-134686-0008", "5683-32866-0008"
 _GAP = 0.08
 
 
@@ -44,7 +49,6 @@ def run(bench: Bench) -> None:
     with tempfile.TemporaryDirectory() as folder:
         by_class(Path(folder, "labels.TextGrid"))
         wrong_labels(bench, Path(folder, "labels.TextGrid"))
-    three_panels(bench)
     steadiness(bench)
     gaps(bench)
 
@@ -58,6 +62,7 @@ def tracked(name: str, sound: voxtract.Sound, labels: Path | None, times: Floats
         found = parselmouth.Sound(sound.samples, sound.rate).to_formant_burg(0.01, 5, ceiling)
         return np.array([[found.get_value_at_time(n, time) for n in (1, 2, 3)] for time in times])
     options, labelled = METHODS[name]
+    options = options | ({"model": with_simulators_targets()} if name.endswith("targets") else {})
     return interpolate(
         voxtract.formants(sound, labels=labels if labelled else None, trust_labels=True, jobs=1, **options).frequency[
             :, :3
@@ -66,13 +71,23 @@ def tracked(name: str, sound: voxtract.Sound, labels: Path | None, times: Floats
     )
 
 
+@functools.cache
+def with_simulators_targets() -> Trained:
+    """The shipped phone model, which learnt from English, with the targets of the simulator's own language."""
+    model, targets = WeightSet().tracker, {units(from_ipa(name))[0].key: shape[:3] for name, shape in VOWELS.items()}
+    for place, labels in gestures._LABELS.items():
+        for unit in (units(from_ipa(label))[0] for label in labels):
+            targets[unit.key] = (unit.target[0], *PLACES[place][0][1:3])
+    return Trained(replace(model, targets={**model.targets, **targets}), np.zeros(0), {})
+
+
 def manners(tier: Tier, times: Floats) -> np.ndarray:
     known = recognise(tier.labels)
     return np.array([*(known[label].manner if known[label] else "" for label in tier.labels), ""])[tier.at(times)]
 
 
 def by_class(labels: Path, names: tuple[str, ...] = (*METHODS, "first pass", "praat")) -> None:
-    errors, classes = {name: [] for name in names}, []
+    errors, classes, back = {name: [] for name in names}, [], []
     for seed in range(10**7, 10**7 + 120):  # no network was trained on these seeds
         speech = random_speech(seed, 4)
         if speech.voice.whisper or speech.voice.pitch > 300 or speech.voice.scale > 1.26:
@@ -84,36 +99,21 @@ def by_class(labels: Path, names: tuple[str, ...] = (*METHODS, "first pass", "pr
         )
         write_textgrid(Labels("", (speech.phones,)), labels)
         classes.append(manners(speech.phones, times))
+        back.append(np.array(speech.phones.labels)[speech.phones.at(times)] == "u")
         for name in names:
             errors[name].append(
                 np.abs(tracked(name, sound, labels, times, 5000 * speech.voice.scale) - speech.frequency(times)[:, :3])
             )
     chosen = [np.isin(np.concatenate(classes), own) for own in _CLASSES.values()]
+    chosen += [np.concatenate(back), chosen[0] & ~np.concatenate(back)]
     rows = (
         [name, *(slashed(np.nanmean(np.concatenate(own)[each], 0)) for each in chosen)] for name, own in errors.items()
     )
-    table(f"Mean error of F1 / F2 / F3 in Hz, in {len(classes)} simulated sentences", ["Method", *_CLASSES], rows)
-
-
-def three_panels(bench: Bench) -> None:
-    for who, name in (("man", _MAN), ("woman", _WOMAN)):
-        path = next((bench.data / "sentences").glob(f"{name}*.flac"))
-        figure, axes = new_figure(4, 2.6, sharex=True)
-        for panel, method in zip(axes, ("lpc", "ekf, labels", "ekf, labels, zero gain", "auto, labels"), strict=True):
-            options, labelled = METHODS[method]
-            found = voxtract.formants(
-                path, labels=path.with_suffix(".TextGrid") if labelled else None, start=0.4, end=2.9, **options
-            )
-            draw_part(panel, found.parts[0], 4000)
-            draw_formants(
-                panel, found.time, np.where(np.arange(4) < 3, found.frequency, np.nan), found.sd, found.observed
-            )
-            panel.set_title(f"A {who}: {method}", loc="left")
-        phones = voxtract.read_labels(path.with_suffix(".TextGrid")).speakers()[0].phones
-        for start, end, label in zip(phones.starts, phones.ends, phones.labels, strict=True):
-            axes[2].axvline(start, color="0.3", linewidth=0.4)
-            axes[2].text((start + end) / 2, 3750, label, ha="center", fontsize=6, clip_on=True, path_effects=HALO)
-        bench.figure(f"togneri-deng-{who}", figure)
+    table(
+        f"Mean error of F1 / F2 / F3 in Hz, in {len(classes)} simulated sentences",
+        ["Method", *_CLASSES, "[u]", "Other vowels"],
+        rows,
+    )
 
 
 def labelled(bench: Bench, folder: str) -> Iterator[tuple[voxtract.Sound, Path, Tier]]:
