@@ -125,6 +125,19 @@ def test_a_filter_that_nothing_meets_is_named():
 
 
 @pytest.mark.parametrize(
+    ("option", "value", "lacking"),
+    [("--stress", "1", "stress"), ("--words", "bad", "words"), ("--word-position", "medial", "words")],
+)
+def test_a_recording_whose_labels_cannot_pass_a_filter_is_named(option, value, lacking, words, tmp_path):
+    save(tmp_path / "full.wav", words)
+    phones = zip(words.phones.starts, words.phones.ends, words.phones.labels, strict=True)
+    save(tmp_path / "bare.wav", words, Tier.of("phones", [(a, b, label.rstrip("01")) for a, b, label in phones]))
+    result = run("vowels", tmp_path, option, value)
+    assert "full.wav" in result.stdout and "bare.wav" not in result.stdout
+    assert f"give no {lacking} in 'bare.wav', so" in result.stderr
+
+
+@pytest.mark.parametrize(
     ("name", "content"),
     [("w.txt", b"belly\r\nGO\r\n"), ("w.txt", "belly, go".encode("utf-16")), ("w.csv", b"n;Word\n1;belly\n2;go\n")],
 )

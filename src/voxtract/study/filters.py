@@ -23,11 +23,16 @@ class Filters:
             self._unwanted["listed word"] = read_words(Path(options.leave_out_words))
         # What was asked for and has not been met, in case it is mistyped.
         self._unmet = {"before": set(options.before), "after": set(options.after), "in the word": set(self._words)}
+        # For each thing that a filter needs, the recordings whose labels do not give it, and so lose every token.
+        self._lacking: dict[str, set[str]] = {"stress": set(), "words": set()}
 
     def kept(self, table: pl.DataFrame) -> pl.Series:
         """For each row, whether it meets every filter."""
         options, conditions = self._options, [pl.col(SELECTED)]
+        if options.word_position or self._words:
+            self._lacking["words"] |= _files_without(table, "word")
         if options.stress:
+            self._lacking["stress"] |= _files_without(table, SYLLABLE_STRESS)
             conditions.append(pl.col(SYLLABLE_STRESS).is_in(list(map(int, options.stress))))
         if options.word_position:
             whole = ["only"] * bool({"initial", "final"} & set(options.word_position))
@@ -52,10 +57,11 @@ class Filters:
         return table.with_columns(left_out=pl.coalesce(named)) if named else table
 
     def notes(self) -> list[str]:
-        return [
-            f"No token is {place} {', '.join(map(repr, sorted(unmet)[:10]))}{' and more' * (len(unmet) > 10)}."
-            for place, unmet in self._unmet.items()
-            if unmet
+        notes = [f"No token is {place} {_listed(unmet)}." for place, unmet in self._unmet.items() if unmet]
+        return notes + [
+            f"The labels give no {name} in {_listed(files)}, so no token there passes a filter by {name}."
+            for name, files in self._lacking.items()
+            if files
         ]
 
     def _beside(self, table: pl.DataFrame, side: str, labels: str, features: str) -> pl.Expr:
@@ -70,6 +76,14 @@ class Filters:
                 self._unmet[side] -= met
                 matching.append(each)
         return key.is_in(matching)
+
+
+def _files_without(table: pl.DataFrame, column: str) -> set[str]:
+    return set(table["file"]) - set(table["file"].filter(table[column].is_not_null()))
+
+
+def _listed(names: Set[str]) -> str:
+    return ", ".join(map(repr, sorted(names)[:10])) + " and more" * (len(names) > 10)
 
 
 def _among(table: pl.DataFrame, words: Set[str]) -> pl.Expr:
