@@ -15,8 +15,9 @@ from voxtract.api.edit import Audio
 from voxtract.api.keywords import spelled_out
 from voxtract.api.read import read
 from voxtract.arrays import Floats
+from voxtract.audio.files import load
 from voxtract.engine.finding import Input, InputFile, Source, only_source
-from voxtract.engine.job import warn_of
+from voxtract.engine.job import opened, warn_of
 from voxtract.engine.sidecars import carried_labels
 from voxtract.engine.workers import Workers, run_alone
 from voxtract.errors import UsageError
@@ -31,7 +32,7 @@ from voxtract.resynthesis.continuum import ContinuumPlan
 from voxtract.resynthesis.continuum_folder import PAGE, PICTURE, TABLE, claimed_folder, step_names
 from voxtract.resynthesis.continuum_table import MEASURES, verify
 from voxtract.resynthesis.edit import EditJob
-from voxtract.views.pages import PlayerRow, listening_page
+from voxtract.views.continuum_page import continuum_page
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -115,7 +116,7 @@ def continuum(
         for sound in sounds:
             sound.save(Path(output, sound.name))
         made = Continuum(sounds, *verify(plan, [read(Path(output, sound.name)) for sound in sounds]), provenance)
-        _write_summary(made, Path(output))
+        _write_summary(made, [source, other] if other else [source], Path(output))
         return made
 
     claim: AbstractContextManager[None] = nullcontext()
@@ -138,22 +139,9 @@ def _misses(table: pl.DataFrame) -> Iterator[str]:
         yield f"{row['file']}: {row['measure']} should be {row['target']:g}, but {found}."
 
 
-def _write_summary(made: Continuum, folder: Path) -> None:
+def _write_summary(made: Continuum, recordings: list[Source], folder: Path) -> None:
     from voxtract.views.canvas import write_picture
 
     write_table([made.table], folder / TABLE, made.provenance)
     write_picture(made.plot(), folder / PICTURE)
-
-    def figures(sound: Audio) -> dict[str, str]:
-        rows = made.table.filter((pl.col("file") == sound.name) & (pl.col("stepped") | pl.col("missed"))).iter_rows(
-            named=True
-        )
-        return {row["measure"]: f"{row['achieved']} for {row['target']}" + " (missed)" * row["missed"] for row in rows}
-
-    players = [PlayerRow(sound.name, sound, figures(sound)) for sound in made.sounds]
-    listening_page(
-        folder / PAGE,
-        "Continuum",
-        "Each value is measured afresh, and stands beside its target.",
-        {"": players},
-    )
+    continuum_page(folder / PAGE, [load(opened(each)) for each in recordings], made.sounds, made.table)

@@ -21,7 +21,7 @@ from voxtract.options.measuring import DEMO_FOLDER
 from voxtract.simulator.phrase import demo_phrase
 from voxtract.views.canvas import write_picture
 from voxtract.views.formants import draw_truth
-from voxtract.views.pages import PlayerRow, listening_page
+from voxtract.views.listening_page import Player, listening_page
 
 SENTENCE = "A shy baby saw me."
 _SAW = {"start": 1.32, "end": 1.53}
@@ -89,11 +89,10 @@ def _measure(audio: Path, table: Path, picture: Path) -> tuple[Formants, dict[st
 
 
 def _change(audio: Path, paths: dict[str, Path], page: Path) -> None:
-    players = [PlayerRow("Original", read(audio), {})]
+    players = [Player("Original", read(audio))]
     for ending, (name, options) in _CHANGES.items():
         sound = edit(audio, **options)
         sound.save(paths[ending])
-        players.append(
-            PlayerRow(name, sound, {f"--{key.replace('_', '-')}": str(value) for key, value in options.items()})
-        )
+        flags = " ".join(f"--{key.replace('_', '-')} {value}" for key, value in options.items())
+        players.append(Player(name, sound, about=flags))
     listening_page(page, "“A shy baby saw me”", "A simulated voice, changed by voxtract edit.", {"": players})

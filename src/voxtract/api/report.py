@@ -21,6 +21,7 @@ def report(
     inputs: Inputs,
     output: str | os.PathLike[str] | None = None,
     *,
+    review: str | None = None,
     jobs: int | None = None,
     overwrite: bool = False,
     **options: Unpack[ReportKeywords],
@@ -28,9 +29,12 @@ def report(
     """Write a page to inspect one recording, or to review the vowels of a folder or a list; gives its path.
 
     The options are those of `voxtract.formants` for a recording, and of `voxtract.vowels` for a corpus.
+
+    Args:
+        review: "vowels" or "consonants", to review those, even of one recording.
     """
     given, progress = listed_inputs(inputs), _NoProgress()
-    path = write_report(given, sources(given), output, progress, options, jobs, overwrite)
+    path = write_report(given, sources(given), output, progress, options, review, jobs, overwrite)
     warn_of(progress.messages)
     return path
 

@@ -17,6 +17,7 @@ from voxtract.options.corpus import (
     LEFT_OUT,
     LOWEST_NOISE,
     NORMALISATIONS,
+    REVIEWED,
     WORD_POSITIONS,
     ChartOptions,
     ClassifierOptions,
@@ -143,20 +144,23 @@ def classifier(inputs: list[Path], output: Path, **options: Any) -> None:
 @main.command()
 @inputs
 @arguments.output("A .html file.  [default: the input's name, with -report.html]")
+@arguments.choice("--review", REVIEWED, "The tokens to review. With this, one recording is reviewed too.")
 @arguments.labels
 @tokens
 @tracking
 @arguments.part
 @arguments.jobs
 @arguments.only_given
-def report(inputs: list[Path], output: Path | None, jobs: int | None = None, **options: Any) -> None:
-    """Write a page to inspect a recording, or to review the vowels of a folder."""
+def report(
+    inputs: list[Path], output: Path | None, review: str | None = None, jobs: int | None = None, **options: Any
+) -> None:
+    """Write a page to inspect a recording, or to review the vowels or consonants of a folder."""
     from voxtract.engine.finding import find
     from voxtract.jobs.reports import write_report
 
     found = find(inputs)
     with Reporter(len(found)) as reporter:
-        path = write_report(inputs, found, output, reporter, options, jobs)
+        path = write_report(inputs, found, output, reporter, options, review, jobs)
         click.echo(f"Wrote {click.format_filename(path)}", err=True)
 
 

@@ -62,6 +62,10 @@ class EggReport:
             float(np.fmax.reduce([block.most_delay for block in blocks])),
         )
 
+    @property
+    def is_poor(self) -> bool:
+        return self.cycles_from_egg < _POOR_SHARE * self.cycles
+
     def __str__(self) -> str:
         if self.cycles == 0:
             return f"EGG in {self.source}; there is no voice to use it on"
@@ -75,7 +79,7 @@ class EggReport:
             f"delay {least if least == most else f'{least} to {most}'} ms"
             + (
                 f"; too poor or absent in places, so {1 - share:.0%} of the cycles come from the speech"
-                if share < _POOR_SHARE
+                if self.is_poor
                 else ""
             )
         )

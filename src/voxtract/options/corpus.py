@@ -17,6 +17,7 @@ NORMALISATIONS = ("lobanov", "nearey", "delta-f", "bark", "semitones")
 LEFT_OUT = ("unstressed", "fillers", "function-words")
 WORD_POSITIONS = ("initial", "medial", "final")
 CHART_PARTS = ("tokens", "ellipses", "trajectories")
+REVIEWED = ("vowels", "consonants")  # the kinds of token that a page can be made to review
 LABOV = "labov"  # in place of a table for recoding
 TRACK_POINTS = tuple((n + 0.5) / 20 for n in range(20))  # shares of a token, over which its track is summed up
 LOWEST_NOISE = 500  # Hz: under it lie the voice bar and the room's rumble, which would drag the moments down

@@ -25,6 +25,17 @@ from voxtract.sound import Excerpt, Sound
 
 LONGEST = 20  # seconds
 _NAMES = {"lp": "LP", "arx": "ARX", "oe-free": "OE", "oe": "Constrained OE", "fnn": "FNN", "rnn": "RNN"}
+MEANINGS = {
+    "Original": "The recording itself",
+    "LP": "Linear prediction: an all-pole filter, driven by impulses",
+    "ARX": "Autoregressive with exogenous input: a pole-zero filter, driven by glottal pulses",
+    "OE": "Output error: a pole-zero filter, fitted to the error of its own synthesis",
+    "Constrained OE": "Output error, held near the ARX filter, with no narrow resonances",
+    "FNN": "A feed-forward neural network, over its past outputs and the pulses",
+    "RNN": "A recurrent neural network, with a unit for each formant",
+    "PSOLA": "Pitch-synchronous overlap-add: the recording's own cycles, moved",
+    "voxtract edit": "The default method of voxtract edit",
+}
 _HIGHEST_RATE, _BANDS = 24000, 20
 
 
@@ -69,7 +80,8 @@ class CompareJob(Job[list[Version]]):
                 snrs = {"Prediction SNR": model.prediction_snr, "Synthesis SNR": model.synthesis_snr}
                 spool = SynthesiseJob.of({"pitch": pitch}).run(model, workers)
                 versions.append(version(name, pitch, spool, {} if pitch or np.isnan(model.synthesis_snr) else snrs))
-            for name, method in (("PSOLA", "psola"), ("voxtract edit", "auto"))[: 2 if pitch else 1]:
+            # An edit that changes nothing gives the original back.
+            for name, method in (("PSOLA", "psola"), ("voxtract edit", "auto")) if pitch else ():
                 spool = EditJob.of({"pitch": pitch, "method": method}).run(original, workers)
                 versions.append(version(name, pitch, spool, {}))
         return versions

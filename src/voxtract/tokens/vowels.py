@@ -16,7 +16,8 @@ from voxtract.voice_quality.nasality import Nasality, nasality
 
 
 class VowelJob(IntervalJob):
-    command, kind, manners, own_frame_columns = "vowels", "vowel", ("vowel",), Nasality._fields
+    command, kind, manners = "vowels", "vowel", ("vowel",)
+    own_frame_columns: tuple[str, ...] = Nasality._fields
 
     def table(self, measured: MeasuredIntervals) -> pl.DataFrame:
         """A row for each point of each token."""

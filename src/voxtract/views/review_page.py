@@ -1,33 +1,60 @@
-"""What the page of a corpus holds."""
+"""What the page for reviewing a corpus holds."""
 
-import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
-from typing import Any, NamedTuple, TypeAlias
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
 from voxtract.arrays import Floats
-from voxtract.dsp.conditioning import without_baseline
+from voxtract.engine.analysis import Analysis
 from voxtract.engine.batch import Progress
-from voxtract.engine.blocks import blocks
 from voxtract.engine.finding import Input, Source
 from voxtract.engine.job import opened
 from voxtract.engine.workers import Workers, run_each
 from voxtract.errors import InputError, UsageError, VoxtractError
 from voxtract.network.features import RATE, STEP
-from voxtract.sound import Recording
+from voxtract.options.corpus import TableOptions
+from voxtract.source.pitch import Contour
+from voxtract.study.corrections import FARTHEST_MARK, FORMANTS, HERTZ_LIMITS, SAME_TIME, STOP_MARKS, Corrections
 from voxtract.study.study import Study
-from voxtract.tokens.measuring import MeasuredIntervals
-from voxtract.views.pages import Page, as_pcm
+from voxtract.tokens.consonants import ConsonantJob
+from voxtract.tokens.measuring import IntervalJob, MeasuredIntervals
+from voxtract.tokens.vowels import VowelJob
+from voxtract.tracking import hints
+from voxtract.tracking.rivals import rival_numbering
+from voxtract.tracking.tracks import Tracks
+from voxtract.views.charts import PALETTE
+from voxtract.views.earlier_pages import earlier_lists
+from voxtract.views.pages import Page
+from voxtract.views.review_clips import Clip, clips, identity
 
-_CONTEXT, _LONGEST_CLIP, _CLIPS_IN_PART = 0.15, 2.0, 40  # seconds each side of a token; seconds
-_REVIEWED = ("file", "speaker", "token", "word", "label", "vowel", "start", "end", "time", "F1", "F2", "F3", "status")
+_CLIPS_IN_PART = 40
+_RIVALS = tuple(f"rival_{name}" for name in FORMANTS)
+_SHOWN = ("file", "speaker", "token", "word", "label", "start", "end", "time", "status", *FORMANTS, *_RIVALS)
+_OF_CONSONANTS = ("manner", *STOP_MARKS, "centre_of_gravity")
 
 
-Clip: TypeAlias = dict[str, Any]  # the arrays that the page's script reads for one token
+class _WithRivals(IntervalJob):
+    """In place of a job's own measures of frames, which the page does not show."""
+
+    own_frame_columns: tuple[str, ...] = _RIVALS
+
+    def own_frames(self, analysis: Analysis, formants: Tracks, pitch: Contour, times: Floats) -> dict[str, Floats]:
+        options, costs = self.tracker.options, analysis.weights.calibration.numbering
+        posteriors = hints.confine(analysis.posteriors, options.tract_length, options.near)
+        rival = rival_numbering(posteriors.formant_peaks, posteriors.observed, costs, formants.frequency)
+        return dict(zip(_RIVALS, rival[analysis.own_frames].T, strict=True))
+
+
+class _Vowels(_WithRivals, VowelJob):
+    pass
+
+
+class _Consonants(_WithRivals, ConsonantJob):
+    pass
 
 
 class _Reviewed(NamedTuple):
@@ -35,97 +62,123 @@ class _Reviewed(NamedTuple):
 
     table: pl.DataFrame
     clips: list[Clip]
+    identity: dict[str, str | None]
     notes: tuple[str, ...]
 
 
-def review_data(
-    study: Study, given: Sequence[Input], found: Sequence[Source], page: Page, progress: Progress, jobs: int | None
-) -> dict[str, Any]:
-    """The clips go into the page as they are made. The result is what the page needs from the start."""
-    if len(study.job.options.shares) > 1:
-        raise UsageError("tokens are reviewed at one point each")
-    for orphan in study.check_corpus(given, found):
-        progress.fail(orphan)
-    tables, waiting, parts = [], list[Clip](), 0
-    for source, result in zip(found, run_each(partial(_review, study), found, jobs, progress.advance), strict=True):
-        progress.advance(source.name, 1)
-        if isinstance(result, InputError):
-            progress.fail(result)
-            continue
-        tables.append(result.table)
-        waiting += result.clips
-        for note in result.notes:
-            progress.note(note)
-        while len(waiting) >= _CLIPS_IN_PART:
-            page.add(f"clips-{parts}", _together(waiting[:_CLIPS_IN_PART]))
-            waiting, parts = waiting[_CLIPS_IN_PART:], parts + 1
-    page.add(f"clips-{parts}", _together(waiting))
-    if not any(table.height for table in tables):
-        raise VoxtractError("there is no token to review" + (f": {study.faults()[0]}" if tables else ""))
-    measured = pl.concat(tables, rechunk=True)
-    (finished,) = study.finished(lambda: [measured])
-    for fault in study.faults():
-        progress.fail(fault)
-    return _token_data(measured, finished)
+class Review:
+    """The page shows each token as it was measured, with any corrections as decisions that can still be changed."""
+
+    def __init__(self, kind: str, options: Mapping[str, Any]) -> None:
+        self._study = Study(_Vowels if kind == "vowels" else _Consonants, {**options, "corrections": None})
+        self._nucleus = not (shares := self._study.job.options.shares)
+        if len(shares) > 1:
+            raise UsageError("tokens are reviewed at one point each")
+        given = TableOptions(corrections=options.get("corrections")).corrections
+        try:
+            self._corrections = Corrections(Path(given), self._nucleus) if given else None
+        except InputError as error:
+            raise UsageError(str(error)) from error
+
+    def data(
+        self, given: Sequence[Input], found: Sequence[Source], page: Page, progress: Progress, jobs: int | None
+    ) -> dict[str, Any]:
+        """The clips go into the page as they are made. The result is what the page needs from the start."""
+        study, kind = self._study, self._study.job.kind
+        for orphan in study.check_corpus(given, found):
+            progress.fail(orphan)
+        reviewed = list(self._recordings(found, page, progress, jobs))
+        measured = pl.concat([each.table for each in reviewed] or [self._study.job.empty_table()], rechunk=True)
+        (finished,) = study.finished(lambda: [measured])
+        if measured.is_empty():
+            raise VoxtractError("there is no token to review" + (f": {study.faults()[0]}" if reviewed else ""))
+        for fault in study.faults():
+            progress.fail(fault)
+        shown = [*_SHOWN, *(f"{name}_sd" for name in FORMANTS), *(_OF_CONSONANTS if kind == "consonant" else ())]
+        table = measured.with_columns(phone=finished[kind])
+        return {
+            "kind": kind,
+            "tokens": table.select(*shown, "phone", doubt=_doubt(kind)).to_dict(as_series=False),
+            "recordings": [each.identity for each in reviewed],
+            "given": self._given(measured, progress),
+            "earlier": earlier_lists(page.path, measured),
+            "nucleus": self._nucleus,
+            "limits": {"hertz": HERTZ_LIMITS, "farthestMark": FARTHEST_MARK, "sameTime": SAME_TIME},
+            "palette": PALETTE,
+            "rate": RATE,
+            "step": STEP,
+            "clipsInPart": _CLIPS_IN_PART,
+        }
+
+    def _recordings(
+        self, found: Sequence[Source], page: Page, progress: Progress, jobs: int | None
+    ) -> Iterator[_Reviewed]:
+        """Without their clips, which are in the page by then."""
+        waiting, parts = list[Clip](), 0
+        for source, result in zip(found, run_each(self._measure, found, jobs, progress.advance), strict=True):
+            progress.advance(source.name, 1)
+            if isinstance(result, InputError):
+                progress.fail(result)
+                continue
+            waiting += result.clips
+            for note in result.notes:
+                progress.note(note)
+            while len(waiting) >= _CLIPS_IN_PART:
+                page.add(f"clips-{parts}", _together(waiting[:_CLIPS_IN_PART]))
+                waiting, parts = waiting[_CLIPS_IN_PART:], parts + 1
+            yield result._replace(clips=[])
+        page.add(f"clips-{parts}", _together(waiting))
+
+    def _measure(self, source: Source, workers: Workers) -> _Reviewed:
+        job = self._study.job
+        measured = job.measure(recording := opened(source), workers)
+        kept = self._study.filters.kept(table := job.table(measured))
+        table, measured = table.filter(kept), replace(measured, intervals=measured.intervals.rows(kept.to_numpy()))
+        table = table.with_columns(_rivals(measured, table["time"].to_numpy()))
+        return _Reviewed(table, clips(recording, measured, table), identity(source), measured.notes)
+
+    def _given(self, measured: pl.DataFrame, progress: Progress) -> dict[str, Any] | None:
+        """Each line has the `index` of its token. One with none is of a token that the page does not show."""
+        if (corrections := self._corrections) is None:
+            return None
+        shown = corrections.of_rows(measured).select("index", *corrections.lines.columns)
+        others = corrections.lines.filter(pl.col("line").is_in(list(corrections.unused)))
+        if others.height:
+            progress.note(
+                f"{corrections.name}: the page shows no token for {others.height} of the lines, "
+                "and keeps those in its download."
+            )
+        return {"name": corrections.name, "saved": corrections.saved, "lines": shown.to_dicts() + others.to_dicts()}
 
 
-def _review(study: Study, source: Source, workers: Workers) -> _Reviewed:
-    measured = study.job.measure(recording := opened(source), workers)
-    kept = study.filters.kept(table := study.job.table(measured))
-    table, measured = table.filter(kept), replace(measured, intervals=measured.intervals.rows(kept.to_numpy()))
-    clips = dict(_clips(recording, measured, table["time"].to_numpy()))
-    return _Reviewed(table, [clips[row] for row in sorted(clips)], measured.notes)
+def _rivals(measured: MeasuredIntervals, time: Floats) -> list[pl.Series]:
+    """From the nearest frame, since two frames may have different rivals, with nothing in between."""
+    rivals = np.full((len(_RIVALS), len(time)), np.nan)
+    for channel, frames in measured.frames.items():
+        own = measured.intervals.channel == channel
+        nearest = np.round(time[own] / STEP).astype(int)
+        rivals[:, own] = [frames.columns[name].take(nearest, mode="clip") for name in _RIVALS]
+    return [pl.Series(name, values.round(1), nan_to_null=True) for name, values in zip(_RIVALS, rivals, strict=True)]
 
 
-def _token_data(measured: pl.DataFrame, finished: pl.DataFrame) -> dict[str, Any]:
-    # A corrected token is shown as it was measured, with its correction as a decision that is exported again.
-    decided = (
-        finished.with_row_index()
-        .filter(pl.col("status").is_in(["rejected", "corrected"]))
-        .select("index", "status", "F1", "F2", "F3")
-    )
-    table = measured.with_columns(vowel=finished["vowel"])
-    columns = table.select(*_REVIEWED, "F1_sd", "F2_sd", "F3_sd", doubt=_doubt()).to_dict(as_series=False)
-    identity = hashlib.sha256(table.select("file", "speaker", "start", "time").write_csv().encode()).hexdigest()[:16]
-    return {
-        "tokens": columns,
-        "decided": decided.rows(),
-        "identity": identity,
-        "rate": RATE,
-        "step": STEP,
-        "clipsInPart": _CLIPS_IN_PART,
-    }
+def _doubt(kind: str) -> pl.Expr:
+    """How uncertain a token's measures are, and how far they lie from the speaker's others of its phone."""
 
+    def outlying(value: pl.Expr, least_spread: float) -> pl.Expr:
+        """In robust standard deviations, squared."""
+        spread = least_spread + 1.5 * (value - value.median()).abs().median().over("speaker", "phone")
+        return ((value - value.median().over("speaker", "phone")) / spread) ** 2
 
-def _doubt() -> pl.Expr:
-    """How wide a token's error bars are, and how far it lies from the speaker's others of its vowel, in robust sd."""
-    same_vowel, parts = ("speaker", "vowel"), []
+    squares = pl.lit(0.0)
     for name in ("F1", "F2"):
-        offset = pl.col(name).log() - pl.col(name).log().median().over(same_vowel)
-        spread = 0.04 + 1.5 * (pl.col(name).log() - pl.col(name).log().median()).abs().median().over(same_vowel)
-        parts += [(offset / spread) ** 2, (pl.col(f"{name}_sd") / pl.col(name) / 0.04).fill_null(0) ** 2]
-    return (sum(parts, pl.lit(0.0)).sqrt().fill_null(99) + (pl.col("status") != "ok")).round(2)
+        squares += outlying(pl.col(name).log(), 0.04) + (pl.col(f"{name}_sd") / pl.col(name) / 0.04).fill_null(0) ** 2
+    if kind == "consonant":
+        # A stop with no voice after it has no VOT, and is none the worse for that.
+        of_stops = outlying(pl.col("vot"), 0.005).fill_null(0) + (4 * (1 - pl.col("certainty"))) ** 2
+        of_fricatives = outlying(pl.col("centre_of_gravity").log(), 0.04)
+        squares = pl.when(manner="stop").then(of_stops).otherwise(pl.coalesce(squares, of_fricatives))
+    return (squares.sqrt().fill_nan(None).fill_null(99) + (pl.col("status") != "ok")).round(2)
 
 
-def _clips(recording: Recording, measured: MeasuredIntervals, time: Floats) -> Iterator[tuple[int, Clip]]:
-    """For each interval's row: the sound around its `time` of measurement, and the tracks there."""
-    intervals, duration = measured.intervals, recording.length / recording.rate
-    starts = np.maximum(np.maximum(intervals.start.round(7) - _CONTEXT, time - _LONGEST_CLIP / 2), 0)
-    ends = np.minimum(intervals.end.round(7) + _CONTEXT, time + _LONGEST_CLIP / 2)
-    firsts = np.floor(starts / STEP).astype(int)
-    lasts = np.ceil(ends / STEP).astype(int).clip(firsts + 1)
-    for block in blocks(recording, list(measured.frames), 0, duration) if measured.frames else ():
-        within = (block.first | (time >= block.start)) & (block.last | (time < block.end))
-        rows = np.flatnonzero(within & (intervals.channel == block.channel))
-        samples = without_baseline(block.samples, block.rate, RATE) if len(rows) else block.samples
-        tracks = measured.frames[block.channel].formants
-        for row in rows.tolist():
-            first, stop = (round((each[row] * STEP - block.origin) * RATE) for each in (firsts, lasts))
-            clip: Clip = {"pcm": as_pcm(samples[first:stop])["pcm"], "first": [float(firsts[row])]}
-            for name, values in (("frequency", tracks.frequency), ("sd", tracks.sd), ("observed", tracks.observed)):
-                clip[name] = values[firsts[row] : lasts[row] + 1].copy()
-            yield row, clip
-
-
-def _together(clips: Sequence[Clip]) -> dict[str, Any]:
-    return {f"{name} {number}": values for number, clip in enumerate(clips) for name, values in clip.items()}
+def _together(own: Sequence[Clip]) -> dict[str, Any]:
+    return {f"{name} {number}": values for number, clip in enumerate(own) for name, values in clip.items()}

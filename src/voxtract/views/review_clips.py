@@ -1,0 +1,75 @@
+"""What the review page holds of each recording: its identity, and a clip of every token."""
+
+import hashlib
+import os
+from typing import Any, TypeAlias
+
+import numpy as np
+import polars as pl
+
+from voxtract.dsp.conditioning import without_baseline
+from voxtract.engine.blocks import blocks
+from voxtract.engine.finding import InputFile, Source
+from voxtract.formats.overwriting import real
+from voxtract.network.features import RATE, STEP
+from voxtract.sound import Recording
+from voxtract.tokens.measuring import MeasuredIntervals
+from voxtract.views.page_tiers import speaker_tiers
+from voxtract.views.pages import as_pcm
+
+_CONTEXT, _LONGEST_CLIP = 0.15, 2.0  # seconds each side of a token; seconds
+_BEFORE_VOICE = 0.05  # seconds that are shown before a long prevoicing
+
+Clip: TypeAlias = dict[str, Any]  # what the page's script reads for one token
+
+
+def identity(source: Source) -> dict[str, str | None]:
+    """The browser keeps decisions by the `audio`, whatever it is called. Its `folder` tells their corpus."""
+    if not isinstance(source, InputFile):
+        return {"file": source.name, "audio": _digest(source.samples.tobytes()), "folder": None}
+    with source.path.open("rb") as file:
+        audio = hashlib.file_digest(file, "sha256").hexdigest()[:16]
+    folder = real(source.path.absolute().parents[source.name.count("/")])
+    return {"file": source.name, "audio": audio, "folder": _digest(os.fsencode(folder))}
+
+
+def clips(recording: Recording, measured: MeasuredIntervals, table: pl.DataFrame) -> list[Clip]:
+    """For each row: the sound around its time of measurement, with the tracks and labels there.
+
+    A clip's `gain` brings its channel's loudest sample to 1, so that tokens are heard as loud as they were said.
+    """
+    intervals, annotation, time = measured.intervals, measured.annotation, table["time"].to_numpy()
+    voice = table["voice_onset"].to_numpy() if "voice_onset" in table.columns else np.nan
+    starts = np.fmin(intervals.start.round(7) - _CONTEXT, voice - _BEFORE_VOICE)
+    ends = np.minimum(intervals.end.round(7) + _CONTEXT, time + _LONGEST_CLIP / 2)
+    firsts = np.floor(np.maximum(starts, time - _LONGEST_CLIP / 2).clip(0) / STEP).astype(int)
+    lasts = np.ceil(ends / STEP).astype(int).clip(firsts + 1)
+    tiers = []
+    for index, speaker in enumerate(annotation.speakers):
+        misaligned = annotation.labels.marked_misaligned(speaker.name, speaker.tier)
+        misaligned[intervals.label_index[intervals.misaligned & (intervals.speaker_index == index)]] = True
+        tiers.append(speaker_tiers(annotation.labels, speaker, misaligned))
+
+    found: list[Clip] = [{} for _ in time]
+    peaks = dict.fromkeys(measured.frames, 1e-30)
+    for block in blocks(recording, list(peaks), 0, recording.length / recording.rate) if peaks else ():
+        within = (block.first | (time >= block.start)) & (block.last | (time < block.end))
+        samples = without_baseline(block.samples, block.rate, RATE)
+        tracks = measured.frames[block.channel].formants
+        peaks[block.channel] = max(peaks[block.channel], float(np.abs(samples).max(initial=0)))
+        for row in np.flatnonzero(within & (intervals.channel == block.channel)).tolist():
+            span, frames = (firsts[row] * STEP, lasts[row] * STEP), slice(firsts[row], lasts[row] + 1)
+            first, stop = (round((each - block.origin) * RATE) for each in span)
+            found[row] = {
+                **as_pcm(samples[first:stop]),
+                **{name: getattr(tracks, name)[frames].copy() for name in ("frequency", "sd", "observed")},
+                "start": float(span[0]),
+                "tiers": [each.for_page(*span) for each in tiers[intervals.speaker_index[row]]],
+            }
+    for clip, channel in zip(found, intervals.channel.tolist(), strict=True):
+        clip["gain"] /= peaks[channel]
+    return found
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:16]

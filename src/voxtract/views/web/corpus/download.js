@@ -1,0 +1,29 @@
+// The table that `--corrections` reads.
+import { $, element } from "common/page.js";
+import { allDecisions } from "corpus/decisions.js";
+
+const quoted = (text) => `"${text.replaceAll('"', '""')}"`;
+
+// As in voxtract's own tables, text that a spreadsheet would run is made inert.
+const inert = (text, mark = "'") => quoted(/^\s*[=+\-@]/.test(text) ? mark + text : text);
+
+export function download() {
+  const all = allDecisions().filter(({ shown }) => shown || $("carry").checked);
+  all.sort((a, b) => a.file.localeCompare(b.file, "en", { numeric: true }) || a.start - b.start);
+  const marks = all.some(({ values }) => "burst" in values || "voice_onset" in values) ? ["burst", "voice_onset"] : [];
+  const corrected = ["F1", "F2", "F3", ...marks];
+  const header = ["file", "speaker", "token", "label", "start", "time", "decision", ...corrected, "decided"];
+  const lines = all.map((each) => [
+    inert(each.file, "./"),
+    inert(each.speaker),
+    /^\d+$/.test(each.token) ? each.token : "",
+    inert(each.label ?? ""),
+    each.start,
+    each.time,
+    each.decision,
+    ...corrected.map((name) => each.values[name]),
+    new Date(each.at).toISOString(),
+  ]);
+  const file = new Blob(["\ufeff", ...[header, ...lines].map((cells) => `${cells.join()}\n`)], { type: "text/csv" });
+  element("a", { href: URL.createObjectURL(file), download: $("export").dataset.name }).click();
+}

@@ -1,0 +1,48 @@
+// Decisions that were not made in a page like this one. Each is offered with its token, if that is shown here.
+import { data } from "common/page.js";
+import { lasting } from "common/storage.js";
+import { described, recordings, rowsOf, tokenIn, tokens } from "corpus/tokens.js";
+
+const valuesIn = (line) =>
+  Object.fromEntries(
+    ["F1", "F2", "F3", "burst", "voice_onset"]
+      .filter((name) => Number.isFinite(line[name]))
+      .map((name) => [name, line[name]]),
+  );
+
+function offered(line, token, version) {
+  const about = described(token ?? { ...line, recording: recordings.get(line.file) ?? {} });
+  return { token, about, version };
+}
+
+// The lines of the file that the page was made with.
+export function* fromFile() {
+  for (const line of data.given?.lines ?? []) {
+    const values = line.decision === "correct" ? valuesIn(line) : {};
+    const time = line.decision === "reject" || "burst" in values || "voice_onset" in values ? null : line.time;
+    yield offered(line, tokens[line.index], {
+      decision: line.decision,
+      values,
+      time,
+      at: Math.round(1000 * line.decided),
+    });
+  }
+}
+
+// Version 1 kept { reject: true }, the corrected values, or null after an undo, by each token's place in its list.
+export function* fromEarlierPages() {
+  for (const { identity, tokens: columns, written } of data.earlier) {
+    const rows = columns ? rowsOf(columns) : tokens;
+    for (const [place, stored] of Object.entries(lasting.get(`voxtract-${identity}`) ?? {})) {
+      const [line, values] = [rows[place], valuesIn(stored ?? {})];
+      const decision = stored?.reject ? "reject" : Object.keys(values).length ? "correct" : null;
+      const version = {
+        decision,
+        values,
+        time: decision === "correct" ? line.time : null,
+        at: Math.round(1000 * written),
+      };
+      yield offered(line, tokenIn(recordings.get(line.file), line), version);
+    }
+  }
+}
