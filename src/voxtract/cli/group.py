@@ -3,6 +3,7 @@
 import atexit
 import gc
 import logging
+import os
 import signal
 import sys
 import threading
@@ -44,6 +45,7 @@ def main() -> None:
     """
     if threading.current_thread() is threading.main_thread():
         signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that no draft is left behind
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the threads are ours; NumPy's own would spin beside them
     # Importing Numba makes a great many lasting objects, and searching them for garbage is a fifth of a short run.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)

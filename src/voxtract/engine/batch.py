@@ -13,7 +13,8 @@ import polars as pl
 from voxtract.engine.cluster import run_on_cluster
 from voxtract.engine.finding import InputFile
 from voxtract.engine.job import BatchJob, Delivery
-from voxtract.engine.packs import Pack, packs, singly, size_in_bytes, unpacked
+from voxtract.engine.packs import MOST_BYTES, Pack, packs, singly, size_in_bytes, unpacked
+from voxtract.engine.processes import SharedWork, spare_processes
 from voxtract.engine.store import Kept, Store, loaded, read_table
 from voxtract.engine.workers import Workers, attempt, run_each
 from voxtract.errors import InputError, OutputError, UsageError
@@ -30,6 +31,11 @@ class BatchItem(NamedTuple):
     @property
     def name(self) -> str:
         return self.file.name
+
+
+class _Done(NamedTuple):
+    delivery: Delivery | None = None  # None where it is to be read from the store
+    kept: Kept | None = None
 
 
 class Progress(Protocol):
@@ -101,54 +107,57 @@ class Batch:
         return [each.destination for each in self._good if each.destination]
 
     def _results(self) -> Iterator[Delivery]:
-        store, progress, (jobs, cluster) = self._store, self._progress, (self._running.jobs, self._running.cluster)
-        earlier = store.kept() if store else {}
-        waiting = [item for item in self._items if item.key not in earlier]
-        sizes = {item.name: size_in_bytes(item.file) for item in waiting}
-        progress.begin(sizes, len(self._items) - len(waiting))
-        packed = packs(waiting, sizes.values(), jobs) if self._job.takes_packs and not cluster else singly(waiting)
-        work = partial(_do_pack, self._job, current_claim(), store, bool(cluster))
-        if cluster:
-            running = run_on_cluster(work, packed, cluster, progress.note)
-        else:
-            running = run_each(work, packed, jobs, progress.advance)
-        fresh = unpacked(packed, self._stack.enter_context(closing(running)))
+        progress, earlier = self._progress, self._store.kept() if self._store else {}
+        fresh = self._run([item for item in self._items if item.key not in earlier])
         for item in self._items:
-            outcome = (None, earlier[item.key]) if item.key in earlier else next(fresh)
+            outcome = _Done(None, earlier[item.key]) if item.key in earlier else next(fresh)
             progress.advance(item.name, 1)
             if isinstance(outcome, InputError):
                 progress.fail(outcome)
                 continue
-            done, kept = outcome
-            if store and done is None:
-                if not (kept := kept or store.saved_alone(item.key)):
-                    raise OutputError(f"what a worker wrote in '{store.folder}' is not there: it needs a shared disk")
-                done = loaded(kept, self._read)
-            assert done is not None
+            delivery, kept = outcome
+            if delivery is None:
+                delivery = loaded(kept := kept or self._left_by_worker(item), self._read)
             self._good.append(item)
             self._kept += [kept] if kept else []
-            for note in done.notes:
+            for note in delivery.notes:
                 progress.note(note)
-            yield done
+            yield delivery
         self._finished = True
+
+    def _run(self, items: Sequence[BatchItem]) -> Iterator[_Done | InputError]:
+        progress, jobs, cluster = self._progress, self._running.jobs, self._running.cluster
+        sizes = {item.name: size_in_bytes(item.file) for item in items}
+        progress.begin(sizes, len(self._items) - len(items))
+        packed = packs(items, sizes.values(), jobs) if self._job.takes_packs and not cluster else singly(items)
+        work = partial(_do_pack, self._job, current_claim(), self._store, bool(cluster))
+        if cluster:
+            running = run_on_cluster(work, packed, cluster, progress.note)
+        else:
+            small = {name for name, size in sizes.items() if size <= MOST_BYTES}
+            shared = SharedWork(work, lambda pack: pack.name in small, spare_processes(len(small), jobs))
+            running = run_each(self._stack.enter_context(shared), packed, jobs, progress.advance)
+        return unpacked(packed, self._stack.enter_context(closing(running)))
+
+    def _left_by_worker(self, item: BatchItem) -> Kept:
+        assert self._store
+        if not (kept := self._store.saved_alone(item.key)):
+            raise OutputError(f"what a worker wrote in '{self._store.folder}' is not there: it needs a shared disk")
+        return kept
 
 
 def _do_pack(
     job: BatchJob[Any], claim: Claim, store: Store | None, remote: bool, pack: Pack[BatchItem], workers: Workers
-) -> list[tuple[Delivery | None, Kept | None] | InputError]:
-    """It runs in another thread, or on a `remote` worker, whose tables go back through the store."""
+) -> list[_Done | InputError]:
+    """It runs in another thread or process, or on a `remote` worker, whose tables go back through the store."""
+    keys = [item.key for item in pack.members]
     with under(claim):
-        results = job.run_pack([item.file for item in pack.members], workers)
-        outcomes = _delivered(job, pack.members, results, workers)
-        good = {
-            item.key: each
-            for item, each in zip(pack.members, outcomes, strict=True)
-            if not isinstance(each, InputError)
-        }
+        outcomes = _delivered(job, pack.members, job.run_pack([item.file for item in pack.members], workers), workers)
+        good = {key: each for key, each in zip(keys, outcomes, strict=True) if isinstance(each, Delivery)}
         saved = store.save(good) if store and good else {}
     return [
-        each if isinstance(each, InputError) else (None, None) if remote else saved.get(item.key, (each, None))
-        for item, each in zip(pack.members, outcomes, strict=True)
+        each if isinstance(each, InputError) else _Done() if remote else _Done(*saved.get(key, (each,)))
+        for key, each in zip(keys, outcomes, strict=True)
     ]
 
 

@@ -133,6 +133,10 @@ class Delivery(NamedTuple):
     notes: tuple[str, ...] = ()
     written: tuple[Path, ...] = ()
 
+    def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
+        """The tables may be made only as they are asked for, which another process cannot do."""
+        return Delivery, (list(self.tables), self.notes, self.written)
+
 
 class BatchJob(Job[Result]):
     """A job that the command line can resume, or send to a cluster. It must be picklable."""

@@ -16,7 +16,7 @@ from voxtract.engine.workers import NamedInput, Result, Workers, attempt, thread
 from voxtract.errors import InputError
 from voxtract.sound import Recording, Sound
 
-_MOST_MEMBERS, _MOST_BYTES = 24, 3_000_000
+_MOST_MEMBERS, MOST_BYTES = 24, 3_000_000
 _LONGEST_CLIP = 5  # seconds, over all channels; a whole pack's analyses are held at once
 
 
@@ -35,7 +35,7 @@ def packs(members: Sequence[NamedInput], sizes: Iterable[int], jobs: int | None)
     found, held = list[Pack[NamedInput]](), 0
     for member, size in zip(members, sizes, strict=True):
         held += size
-        if not found or len(found[-1].members) == most or held > _MOST_BYTES:
+        if not found or len(found[-1].members) == most or held > MOST_BYTES:
             found.append(Pack([]))
             held = size
         found[-1].members.append(member)
