@@ -16,28 +16,27 @@ def filtered(numerator: Floats, denominator: Floats, signal: Floats) -> Floats:
 def ring(feedback: Floats, y: Floats, start: int, stop: int) -> None:
     """y[n] += sum feedback[j] y[n-1-j], in place from `start`, which leaves room for the past.
 
-    The four newest outputs stay in registers, and the older ones are summed for four samples at once.
+    Four outputs are made at a time, and what they add to the later ones is then worked out with vectors.
     """
-    order = len(feedback)
-    f = np.zeros(max(order, 4) + 3)
-    f[:order] = feedback
-    n = start
-    while n + 4 <= stop:
-        a, b, c, d = y[n] + 1e-200, y[n + 1], y[n + 2], y[n + 3]  # a decay into denormal numbers would be slow
-        past = y[n - order : n]
-        for j in range(order):
-            value = past[order - 1 - j]
-            a += f[j] * value
-            b += f[j + 1] * value
-            c += f[j + 2] * value
-            d += f[j + 3] * value
-        b += f[0] * a
-        c += f[1] * a + f[0] * b
-        y[n], y[n + 1], y[n + 2], y[n + 3] = a, b, c, d + f[2] * a + f[1] * b + f[0] * c
-        n += 4
-    for m in range(n, stop):
-        for j in range(order):
-            y[m] += f[j] * y[m - 1 - j]
+    order, out, reach = len(feedback), y[start:stop], (len(feedback) + 3) // 4 * 4
+    f, pending, whole = np.zeros(reach + 4), np.zeros(len(out) + reach + 4), len(out) // 4 * 4
+    for m in range(order):
+        f[m] = feedback[m]
+        for j in range(order - m):
+            pending[j] += feedback[m + j] * y[start - 1 - m]
+    for n in range(0, whole, 4):
+        own, later = out[n:], pending[n:]
+        a = own[0] + later[0] + 1e-200  # a decay into denormal numbers would be slow
+        b = own[1] + later[1] + f[0] * a
+        c = own[2] + later[2] + f[1] * a + f[0] * b
+        d = own[3] + later[3] + f[2] * a + f[1] * b + f[0] * c
+        own[0], own[1], own[2], own[3] = a, b, c, d
+        for j in range(reach):
+            later[j + 4] += f[j + 3] * a + f[j + 2] * b + f[j + 1] * c + f[j] * d
+    for n in range(whole, len(out)):
+        out[n] += pending[n]
+        for j in range(3):
+            pending[n + 1 + j] += f[j] * out[n]
 
 
 @kernel

@@ -32,13 +32,14 @@ _OVERHANG = 0.3  # seconds fitted each side of a block, so that its frames have 
 
 
 class _Matched(NamedTuple):
+    noise: Floats
     gain: Floats
     snrs: Floats
     energies: Floats  # of the recording and of what the frames play
 
 
 class AnalyseJob(BatchJob[VocoderModel]):
-    """The frames are fitted block by block. A second pass plays them, and finds the gains that match the recording."""
+    """The frames are fitted block by block. A second pass plays them, and finds their noise and gains."""
 
     command = "analyse"
 
@@ -110,8 +111,6 @@ class AnalyseJob(BatchJob[VocoderModel]):
                 tick(len(samples) / rate)
             else:
                 voice = improved(voice, method, source_of(voice, scheme, 0, len(samples)), samples, rate, tick)
-            played = filtered_source(voice, scheme, 0, len(samples))
-            voice = replace(voice, noise=matching.noise_shares(voice, Stft(rate), samples, singles(played)))
         return voice.between(
             -np.inf if block.first else block.start - origin, np.inf if block.last else block.end - origin, origin
         )
@@ -131,16 +130,25 @@ def _match(voices: dict[int, Voice], scheme: Scheme, total: int, analysis: Analy
         source = source_of(near, scheme, first, length)
         played, own = filtered_source(near, scheme, first, length, source), slice(start - first, stop - first)
         rows = slice(-((first - start) // stft.hop), -((first - stop) // stft.hop))
-        gain = matching.gains(near, stft, recorded, singles(played), first)[rows] if voice.gain.size else voice.gain
-        frames = np.flatnonzero(near.voiced & (near.time * rate >= start) & (near.time * rate < stop))
+        # A frame on the very end of the sound may be rounded to just beyond it.
+        places = (near.time * rate).clip(0, total)
+        owned, noise, gain = (places >= start) & (places < stop), voice.noise, voice.gain
+        if scheme.overlapped:
+            near = replace(near, noise=matching.noise_shares(near, stft, recorded, singles(played), first))
+            noise, gain = (
+                near.noise[owned[near.voiced]],
+                matching.gains(near, stft, recorded, singles(played), first)[rows],
+            )
+        frames = np.flatnonzero(near.voiced & owned)
         energies = np.array([np.square(each[own], dtype=np.float64).sum() for each in (recorded, played)])
-        found.append(_Matched(gain, frame_snrs(near, scheme, source, recorded, played, first, frames), energies))
+        found.append(_Matched(noise, gain, frame_snrs(near, scheme, source, recorded, played, first, frames), energies))
     return found
 
 
 def _finished(voice: Voice, matched: list[_Matched]) -> Voice:
-    """With its gains; or, if it has none, at the recording's level."""
+    """With its noise and gains; or, if it has none, at the recording's level."""
     if voice.gain.size:
-        return replace(voice, gain=np.concatenate([each.gain for each in matched]))
+        noise, gain = np.concatenate([each.noise for each in matched]), np.concatenate([each.gain for each in matched])
+        return replace(voice, noise=noise if noise.size else voice.noise, gain=gain)
     recorded, played = np.sum([each.energies for each in matched], 0)
     return replace(voice, level=math.sqrt(recorded / played) if played else 1.0)

@@ -77,17 +77,21 @@ def _add_lf(flow: Floats, closure: float, strength: float, times: tuple[float, f
     tp, te, ta, tb = times
     w, e = math.pi / tp, 1 / ta
     for _ in range(20):
-        e = (1 - math.exp(-e * tb)) / ta
+        e, before = (1 - math.exp(-e * tb)) / ta, e
+        if before - e < 1e-9 * e:
+            break
     tail = math.exp(-e * tb)
     returned = ((1 - tail) / e - tb * tail) / (e * ta)
     sine, cosine = math.sin(w * te), math.cos(w * te)
-    low, high = -10 / te, 60 / te
-    for _ in range(32):  # the growth rate for which the flow ends at zero
-        a = (low + high) / 2
-        if -(a + w * (math.exp(-a * te) - cosine) / sine) / (a * a + w * w) > returned:
-            low = a
-        else:
-            high = a
+    low, high, a = -10 / te, 60 / te, 1 / te
+    for _ in range(32):  # the growth rate for which the flow ends at zero: by Newton's steps, or else by halving
+        start = w * math.exp(-a * te) / sine
+        left = w * cosine / sine - start - a - returned * (a * a + w * w)
+        step = left / (1 + 2 * returned * a - te * start)
+        if abs(step * te) < 1e-8:
+            break
+        low, high = (a, high) if left > 0 else (low, a)
+        a = a + step if low < a + step < high else (low + high) / 2
     pole = complex(a, w)
     opening = 1j * strength / (math.exp(a * te) * sine * pole)
     _add_exponential(flow, closure - te, closure, -opening.real, opening, pole, 0.0)
@@ -102,6 +106,15 @@ def _add_exponential(
     """Add offset + slope t + Re(amplitude exp(pole t)) from `start` to `end`, with t counted from `start`."""
     first = max(math.ceil(start), 0)
     value, turn = amplitude * cmath.exp(pole * (first - start)), cmath.exp(pole)
-    for n in range(first, min(math.ceil(end), len(out))):
-        out[n] += offset + slope * (n - start) + value.real
-        value *= turn
+    own, level, square = out[first : max(math.ceil(end), 0)], offset + slope * (first - start), turn * turn
+    cube, fourth = square * turn, square * square
+    for n in range(0, len(own) - 3, 4):  # four at a time, so that no sample waits for the one before it
+        four = own[n:]
+        four[0] += level + value.real
+        four[1] += level + slope + (value * turn).real
+        four[2] += level + 2 * slope + (value * square).real
+        four[3] += level + 3 * slope + (value * cube).real
+        level, value = level + 4 * slope, value * fourth
+    for n in range(len(own) // 4 * 4, len(own)):
+        own[n] += level + value.real
+        level, value = level + slope, value * turn

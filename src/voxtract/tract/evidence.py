@@ -7,7 +7,7 @@ import numpy as np
 
 from voxtract.arrays import Floats, Ints, doubles
 from voxtract.dsp.cholesky import factorise, solve_lower, solve_upper
-from voxtract.dsp.prediction import dot
+from voxtract.dsp.prediction import correlate
 from voxtract.kernel import kernel
 
 _PRIOR_SD = 0.25  # of a coefficient
@@ -37,8 +37,9 @@ def _fit(
     yy, yx, xx = np.empty((most + 1, most + 1)), np.empty((most + 1, inputs)), np.empty((inputs, inputs))
     for k in range(count):
         weight = _moments(y, y, centres[k], reaches[k], yy, True)
-        _moments(y, x, centres[k], reaches[k], yx, False)
-        _moments(x, x, centres[k], reaches[k], xx, True)
+        if inputs:
+            _moments(y, x, centres[k], reaches[k], yx, False)
+            _moments(x, x, centres[k], reaches[k], xx, True)
         for i in range(size):  # the inputs come first, so that each order's equations lead the next one's
             right[i] = yx[0, i] if i < inputs else yy[i - inputs + 1, 0]
             for j in range(i + 1):
@@ -81,22 +82,34 @@ def _moments(u: Floats, v: Floats, centre: int, reach: int, out: Floats, symmetr
     rows, columns = out.shape
     start, total = centre - reach, 0.0
     out[:] = 0
-    window = np.zeros(2 * reach)
+    window, entering, leaving = np.zeros(2 * reach), np.zeros(columns), np.zeros(columns)
     for share in _STEPS:
         first, stop = centre - int(share * reach), centre + int(share * reach)
         total += stop - first
-        for n in range(first - start, stop - start):
-            window[n] += 1
+        rectangle = window[first - start : stop - start]
+        for n in range(len(rectangle)):
+            rectangle[n] += 1
+        for j in range(1, columns):
+            entering[j], leaving[j] = v[first - j], v[stop - j]
         for i in range(1, rows):
-            for j in range(1, i + 1 if symmetric else columns):
-                out[i, j] += u[first - i] * v[first - j] - u[stop - i] * v[stop - j]
-    for j in range(1, 0 if symmetric else columns):
-        for n in range(len(window)):
-            out[0, j] += window[n] * u[start + n] * v[start + n - j]
-    for n in range(len(window) if columns else 0):
-        window[n] *= v[start + n]
-    for i in range(rows if columns else 0):
-        out[i, 0] = dot(window, u[start - i :])
-        for j in range(1, (i + 1 if symmetric else columns) if i else 0):
+            gained, lost = u[first - i], u[stop - i]
+            for j in range(i + 1 if symmetric else columns):
+                out[i, j] += gained * entering[j] - lost * leaving[j]
+    if not symmetric:
+        _weighted_lags(window, u[start:], v[start - columns + 1 :], out[0])
+    _weighted_lags(window, v[start:], u[start - rows + 1 :], out[:, 0])
+    for i in range(1, rows):
+        for j in range(1, i + 1 if symmetric else columns):
             out[i, j] += out[i - 1, j - 1]
     return total
+
+
+@kernel
+def _weighted_lags(window: Floats, now: Floats, past: Floats, out: Floats) -> None:
+    """out[i] = sum w[n] now[n] past[n-i], where `past` starts as many samples earlier as the longest lag."""
+    weighted, sums = np.empty(len(window)), np.empty(len(out))
+    for n in range(len(window)):
+        weighted[n] = window[n] * now[n]
+    correlate(weighted, past, sums)
+    for i in range(len(out)):
+        out[i] = sums[len(out) - 1 - i]

@@ -5,7 +5,7 @@ import functools
 import numpy as np
 
 from voxtract.arrays import Floats
-from voxtract.source.pulses import Pulses, excitation, lf_shape
+from voxtract.source.pulses import Pulses, excitation, glottal_flow_pulses, lf_shape
 
 CODEWORDS, CODEWORD_SPACING = 128, 2048
 OPEN_QUOTIENT = 0.6  # of the thesis's pulse, which rises for 0.4 of a period and falls for 0.2
@@ -35,9 +35,16 @@ def codebook(length: int) -> Floats:
 
 def pulse_periods(closure: Floats) -> Floats:
     """The time since the last closure; for the first of a train, the time to the next."""
-    gaps = np.diff(closure, prepend=-np.inf, append=np.inf)
+    gaps = np.full(len(closure) + 1, np.inf)
+    gaps[1:-1] = closure[1:] - closure[:-1]
     periods = np.where(gaps[:-1] > 1.8 * gaps[1:], gaps[1:], gaps[:-1])
     return np.where(periods > 2.5 * _LONGEST_PULSE, _LONE_PULSE, periods.clip(2e-4, _LONGEST_PULSE))
+
+
+def rough_lf_train(closure: Floats, strength: Floats, shape: Floats, length: int, rate: int) -> Floats:
+    """Several times quicker than `pulse_train`, for a little aliasing. It serves to refine pulses, not to play them."""
+    pulses = Pulses(closure, pulse_periods(closure), strength, *lf_shape(shape.clip(*SHAPES)))
+    return np.diff(glottal_flow_pulses(pulses, length + 1, rate))
 
 
 def pulse_train(source: str, closure: Floats, strength: Floats, shape: Floats, length: int, rate: int) -> Floats:

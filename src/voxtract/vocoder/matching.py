@@ -18,14 +18,17 @@ _MOST_GAIN = 50.0  # dB
 _NOISE_SHARE = 0.25  # of the difference between cycles, played as noise; the changing gains give the rest
 
 
-def noise_shares(voice: Voice, stft: Stft, recorded: Floats, played: Floats) -> Floats:
-    """For each voiced frame and band, how much less alike one cycle is to the next in `recorded` than in `played`."""
+def noise_shares(voice: Voice, stft: Stft, recorded: Floats, played: Floats, first: int) -> Floats:
+    """For each voiced frame and band, how much less alike one cycle is to the next in `recorded` than in `played`.
+
+    Both start at sample `first`.
+    """
     time = voice.time[voice.voiced]
     if len(time) == 0:
-        return np.zeros((0, 0))
+        return np.zeros((0, noise_bands(stft).size), np.float32)
     cycle = np.clip(np.searchsorted(voice.closure, time), 1, len(voice.closure) - 1)
     periods = pulse_periods(voice.closure)[cycle] * stft.rate
-    before = np.round(time * stft.rate - periods / 2)
+    before = np.round(time * stft.rate - periods / 2) - first
     after, bands = before + np.round(periods), noise_bands(stft)
     turn = (np.round(periods) - periods) * (2 * np.pi / stft.size)
 
@@ -43,7 +46,8 @@ def with_empty_gains(voice: Voice, scheme: Scheme, length: int) -> Voice:
     if not scheme.overlapped:
         return voice
     voiced = voice.voicing(Stft(scheme.rate).centres(length) / scheme.rate) > 0.5
-    used = 3 * len(voice.closure) + 4 * len(voice.time) + voice.weights.size + voice.noise.size
+    noise = voice.voiced.sum() * noise_bands(Stft(scheme.rate)).size
+    used = 3 * len(voice.closure) + 4 * len(voice.time) + voice.weights.size + noise
     spare = _NUMBERS_PER_SAMPLE * length - used - np.count_nonzero(np.diff(voiced)) - 16
     count = round(_BANDS_AT_16_KHZ * np.log1p(scheme.rate / 1400) / np.log1p(16000 / 1400))
     is_linear, steps = not voice.layout[:, 2].any(), voiced.sum()

@@ -13,7 +13,7 @@ from voxtract.tract.linear import Linear
 from voxtract.tract.model import Layout
 from voxtract.vocoder.checking import unstable
 from voxtract.vocoder.codebook import by_low_band
-from voxtract.vocoder.excitation import pulse_periods
+from voxtract.vocoder.excitation import pulse_periods, rough_lf_train
 from voxtract.vocoder.refinement import cycle_strengths, refined
 from voxtract.vocoder.rendering import WARM_UP, source_of
 from voxtract.vocoder.voice import PULSES, Scheme, Voice
@@ -51,12 +51,14 @@ def analyse(samples: Floats, marks: Floats, scheme: Scheme) -> Voice:
     y = pre_emphasise(y, emphasis)
 
     def pulses(voice: Voice) -> Floats:
-        return pre_emphasise(source_of(voice, scheme, -margin, len(y)), emphasis)
+        rough = rough_lf_train(voice.closure + margin / rate, voice.strength, voice.shape, len(y), rate)
+        return pre_emphasise(rough, emphasis)
 
     voice = replace(voice, strength=cycle_strengths(samples, marks * rate, periods * rate))
     x = pulses(voice)
     voice = refined(voice, rate, margin, y, x, pulses, fit_frames(x, y, *frames, _INPUTS))
-    return _with_fits(voice, (voiced, fit_frames(pulses(voice), y, *frames, _INPUTS)), (~voiced, hiss))
+    x = pre_emphasise(source_of(voice, scheme, -margin, len(y)), emphasis)
+    return _with_fits(voice, (voiced, fit_frames(x, y, *frames, _INPUTS)), (~voiced, hiss))
 
 
 def frame_times(marks: Floats, duration: float) -> tuple[Floats, Bools]:

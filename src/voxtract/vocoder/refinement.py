@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from voxtract.arrays import Floats, Ints, doubles
+from voxtract.dsp.grids import interpolate
 from voxtract.dsp.least_squares import solve
 from voxtract.dsp.prediction import dot
 from voxtract.kernel import kernel
@@ -19,8 +20,8 @@ _LAXER = 0.1  # in log Rd, for a finite difference
 
 def cycle_strengths(samples: Floats, places: Floats, periods: Floats) -> Floats:
     """A first guess: the rms of the period that each closure begins."""
-    total = np.concatenate([[0], np.cumsum(np.square(samples, dtype=np.float64))])
-    before, after = (np.interp(places + side * periods, np.arange(len(total)), total) for side in (-0.1, 0.9))
+    total = np.cumsum(np.square(samples, dtype=np.float64))
+    before, after = (interpolate(total, places + side * periods - 1) for side in (-0.1, 0.9))
     return np.sqrt((after - before) / periods) + 1e-30
 
 

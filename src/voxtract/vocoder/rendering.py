@@ -134,12 +134,14 @@ def _play(
             continue
         x, y = np.zeros(MOST_ORDER + stop - start), np.zeros(MOST_ORDER + stop - start)
         if codes[k] == -1:
-            for n in range(max(start - (MOST_ORDER if warm_up < 0 else 0), 0), stop):
-                x[MOST_ORDER + n - start] = source[n]
+            since = max(start - (MOST_ORDER if warm_up < 0 else 0), 0)
+            target, pulses = x[MOST_ORDER + since - start :], source[since:stop]
+            for n in range(len(pulses)):
+                target[n] = pulses[n]
         else:
             origin = (first + start if codes[k] < 0 else codes[k] * spacing + start - begin) % len(table)
             for n in range(stop - start):
-                x[MOST_ORDER + n] = table[(origin + n) & (len(table) - 1)]
+                x[MOST_ORDER + n] = table[np.uint64((origin + n) & (len(table) - 1))]
         for n in range(max(start - MOST_ORDER, 0), start if warm_up < 0 else 0):
             y[MOST_ORDER + n - start] = out[n]
         if warm_up >= 0:
@@ -152,6 +154,7 @@ def _play(
         used_from = max(start if warm_up < 0 else before, 0)
         target, own = out[used_from:stop], y[MOST_ORDER + used_from - start :]
         for n in range(len(target)):
-            weight = 1 - max((place - used_from - n) * rise, (used_from + n - place) * fall)
+            distance = float(used_from - place) + np.int32(n)
+            weight = 1 - max(-distance * rise, distance * fall)
             target[n] += own[n] * (np.sqrt(abs(weight)) if unrelated else weight)
     return out

@@ -108,7 +108,7 @@ class Voice:
 
     @classmethod
     def join(cls, pieces: Sequence[Self]) -> Self:
+        """Of voices that have no noise or gains yet."""
         names = ("closure", "strength", "shape", "time", "code", "layout", "weights")
         arrays: dict[str, Any] = {name: np.concatenate([getattr(piece, name) for piece in pieces]) for name in names}
-        noise = [piece.noise for piece in pieces if piece.noise.size] or [pieces[0].noise]
-        return cls(**arrays, noise=np.concatenate(noise))
+        return cls(**arrays)
