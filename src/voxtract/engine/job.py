@@ -82,15 +82,17 @@ class Job(ABC, Generic[Result]):
         workers: Workers,
         share: float = 1,
         keep: Callable[[Block, Value], Value] = lambda block, value: value,
+        ready: Sequence[Analysis] = (),
     ) -> dict[int, list[Value]]:
         """What `measure` makes of each block, for each channel. That is `share` of the work on the recording.
 
         `measure` runs in any thread. `keep` gets each value in order, in this thread, and returns what is to be held.
+        A clip's analyses may be `ready` beforehand.
         """
         begun: deque[Block] = deque()  # without their samples, to bound the memory
 
         def analyses() -> Iterator[Analysis]:
-            for analysis in self.analyses(recording, channels, span):
+            for analysis in ready or self.analyses(recording, channels, span):
                 begun.append(replace(analysis.block, samples=np.zeros(0), egg=None))
                 yield analysis
 

@@ -1,7 +1,7 @@
 """The job of `voxtract analyse`: the vocoder over a whole recording."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -14,14 +14,15 @@ from voxtract.audio.files import AudioFile
 from voxtract.dsp.conditioning import without_baseline
 from voxtract.dsp.stft import Stft
 from voxtract.engine.analysis import Analysis
-from voxtract.engine.channels import original_channels, speech_channels
+from voxtract.engine.channels import Channels, original_channels, speech_channels
 from voxtract.engine.finding import Source
-from voxtract.engine.job import BatchJob, Delivery, extent, opened
+from voxtract.engine.job import Delivery, extent, opened
 from voxtract.engine.workers import Workers
 from voxtract.options.selection import Selection
 from voxtract.options.sounds import ModelOptions
 from voxtract.resynthesis.model import VocoderModel
-from voxtract.sound import Excerpt
+from voxtract.resynthesis.stepped import SteppedJob, read_once
+from voxtract.sound import Excerpt, Recording
 from voxtract.vocoder import matching, overlapped, thesis
 from voxtract.vocoder.improvement import improved
 from voxtract.vocoder.quality import frame_snrs
@@ -38,7 +39,7 @@ class _Matched(NamedTuple):
     energies: Floats  # of the recording and of what the frames play
 
 
-class AnalyseJob(BatchJob[VocoderModel]):
+class AnalyseJob(SteppedJob[VocoderModel]):
     """The frames are fitted block by block. A second pass plays them, and finds their noise and gains."""
 
     command = "analyse"
@@ -47,23 +48,40 @@ class AnalyseJob(BatchJob[VocoderModel]):
         super().__init__(selection, options)
         self.options = options
 
-    def run(self, source: Source, workers: Workers) -> VocoderModel:
-        recording, selection = opened(source), self.selection
-        span, scheme = extent(recording, selection), self._scheme(recording.rate)
-        channels = speech_channels(recording, selection, self.weights.networks, wants_egg=True)
+    def in_steps(self, source: Source, workers: Workers) -> Iterator[VocoderModel | None]:
+        span = extent(recording := opened(source), self.selection)
+        with read_once(recording):
+            yield None
+            channels = speech_channels(recording, self.selection, self.weights.networks, wants_egg=True)
+            ready = yield from self.with_closures(recording, channels, span)
+            voices = self._fitted(recording, channels, span, workers, ready)
+            yield None
+            model = self._model(recording, Excerpt.of(recording, *span), voices, workers)
+        yield model
+
+    def _fitted(
+        self,
+        recording: Recording,
+        channels: Channels,
+        span: tuple[float, float],
+        workers: Workers,
+        ready: list[Analysis],
+    ) -> dict[int, Voice]:
+        scheme, delay = self._scheme(recording.rate), -Excerpt.of(recording, *span).first / recording.rate
         closures = {channel: self.sidecars.closures(recording, channel) for channel in channels}
         seconds = (span[1] - span[0]) * len(channels) + 2 * _OVERHANG
         fit = partial(self._fit, scheme, closures, lambda done: workers.advance(0.9 * done / seconds))
-        excerpt = Excerpt.of(recording, *span)
+        fitted = self.measure_blocks(recording, channels, span, fit, workers, share=0, ready=ready)
+        return {channel: Voice.join(pieces).between(-np.inf, np.inf, delay) for channel, pieces in fitted.items()}
+
+    def _model(
+        self, recording: Recording, excerpt: Excerpt, voices: dict[int, Voice], workers: Workers
+    ) -> VocoderModel:
+        scheme, selection = self._scheme(recording.rate), self.selection
         length = max(round(excerpt.length * scheme.rate / recording.rate), 1)
-        voices = {
-            channel: matching.with_empty_gains(
-                Voice.join(pieces).between(-np.inf, np.inf, -excerpt.first / recording.rate), scheme, length
-            )
-            for channel, pieces in self.measure_blocks(recording, channels, span, fit, workers, share=0).items()
-        }
+        voices = {channel: matching.with_empty_gains(voice, scheme, length) for channel, voice in voices.items()}
         match, whole = partial(_match, voices, scheme, length), (0, excerpt.length / excerpt.rate)
-        matched = self.measure_blocks(excerpt, dict.fromkeys(channels), whole, match, workers, share=0.1)
+        matched = self.measure_blocks(excerpt, dict.fromkeys(voices), whole, match, workers, share=0.1)
         snrs = np.concatenate([each.snrs for pieces in matched.values() for piece in pieces for each in piece])
         prediction, synthesis = snrs.mean(0).tolist() if len(snrs) else (math.nan, math.nan)
         copies = [selection.channel] if selection.channel else original_channels(recording)

@@ -57,7 +57,7 @@ class ContinuumPlan:
         other, recording, selection = second and _opened(second), _opened(first), editor.selection
         self.editor, self._workers, self.shares = editor, workers, np.linspace(0, 1, options.steps)
         editor.expects_stop = options.vot is not None or "vot" in options.vary
-        self._prepared = prepared = editor.prepare(recording, workers, for_any_change=True)
+        self._prepared = prepared = editor.prepare(recording, workers)
         self._channel = channel = next(iter(speech_channels(recording, selection, editor.weights.networks)))
         # Rough values describe the first recording, and would hold any other's formants near its own.
         self._tracker = editor.tracker_for(FormantOptions(tract_length=editor.tract_length))

@@ -17,10 +17,9 @@ from voxtract.editing.stops import Stops, stretched_with_vot
 from voxtract.editing.timing import TimeMap, stretched
 from voxtract.engine.analysis import Analysis
 from voxtract.engine.annotation import Annotation
-from voxtract.engine.blocks import Block, blocks
 from voxtract.engine.channels import Channels, original_channels, speech_channels
 from voxtract.engine.finding import Source
-from voxtract.engine.job import BatchJob, Delivery, opened
+from voxtract.engine.job import Delivery, opened
 from voxtract.engine.label_check import LabelCheck
 from voxtract.engine.sidecars import carried_labels
 from voxtract.engine.workers import Workers
@@ -32,11 +31,19 @@ from voxtract.options.selection import Selection, by_name
 from voxtract.options.sounds import EditOptions
 from voxtract.phones.ipa import MANNERS
 from voxtract.phones.label_sets import matches
+from voxtract.resynthesis.render import render
 from voxtract.resynthesis.spool import Spool
+from voxtract.resynthesis.stepped import SteppedJob, read_once
 from voxtract.resynthesis.stops import NO_STOP, stops_in
 from voxtract.sound import LONGEST_SECONDS, Recording
 from voxtract.tracking.tracks import Tracks
-from voxtract.vocoder.rendering import pieces_of
+
+
+class _Chosen(NamedTuple):
+    spans: Spans
+    annotation: Annotation | None
+    columns: list[int]
+    channels: Channels
 
 
 class Prepared(NamedTuple):
@@ -51,7 +58,7 @@ class Prepared(NamedTuple):
     timing: TimeMap
 
 
-class EditJob(BatchJob[Spool]):
+class EditJob(SteppedJob[Spool]):
     command = "edit"
 
     def __init__(self, changes: Changes, options: EditOptions, selection: Selection) -> None:
@@ -71,16 +78,21 @@ class EditJob(BatchJob[Spool]):
     def uses_labels(self) -> bool:
         return bool(self.selection.labels or self.options.select)
 
-    def run(self, source: Source, workers: Workers) -> Spool:
-        return self.edited(self.prepare(opened(source), workers), self.changes, workers)
+    def in_steps(self, source: Source, workers: Workers) -> Iterator[Spool | None]:
+        with read_once(recording := opened(source)):
+            yield None
+            chosen = self._chosen(recording)
+            ready = yield from self.with_closures(recording, chosen.channels, (0, recording.length / recording.rate))
+            measures = self.measure(recording, chosen.channels, chosen.spans, chosen.annotation, workers, ready=ready)
+            yield None
+            spool = self.edited(Prepared(recording, *chosen, *measures), self.changes, workers)
+        yield spool
 
-    def prepare(self, recording: Recording, workers: Workers, for_any_change: bool = False) -> Prepared:
-        spans, annotation = self.spans(recording)
-        originals = original_channels(recording)
-        columns = self._columns(originals)
-        channels = self._channels(recording, originals, columns) if self.changes.asked or for_any_change else {}
-        measures = self.measure(recording, channels, spans, annotation, workers, for_any_change)
-        return Prepared(recording, spans, annotation, columns, channels, *measures)
+    def prepare(self, recording: Recording, workers: Workers) -> Prepared:
+        """For a continuum, with what any change would need."""
+        chosen = self._chosen(recording, for_any_change=True)
+        measures = self.measure(recording, chosen.channels, chosen.spans, chosen.annotation, workers, True)
+        return Prepared(recording, *chosen, *measures)
 
     def edited(
         self, prepared: Prepared, changes: Changes, workers: Workers, adjust: Callable[[Plan], Plan] = lambda plan: plan
@@ -129,6 +141,7 @@ class EditJob(BatchJob[Spool]):
         annotation: Annotation | None,
         workers: Workers,
         for_any_change: bool = False,
+        ready: Sequence[Analysis] = (),
     ) -> tuple[dict[int, ChannelMeasures], TimeMap]:
         """What the changes need to know of each channel, and the one time map of them all."""
         changes, selection, of_formants = self.changes, self.selection, self.changes.of_formants or for_any_change
@@ -157,7 +170,7 @@ class EditJob(BatchJob[Spool]):
             return ChannelMeasures(marks, resonances, bursts, stops_in(analysis, spans, pointed, self.expects_stop))
 
         whole = 0, recording.length / recording.rate
-        pieces = self.measure_blocks(recording, channels, whole, measure_block, workers, share=0.5)
+        pieces = self.measure_blocks(recording, channels, whole, measure_block, workers, share=0.5, ready=ready)
         self._refuse_misaligned(check, spans)
         bursts = np.sort(np.concatenate([np.zeros(0), *(each.bursts for own in pieces.values() for each in own)]))
         measured = {channel: _joined(own) for channel, own in pieces.items()}
@@ -176,6 +189,12 @@ class EditJob(BatchJob[Spool]):
     def given_closures(self, recording: Recording, channel: int) -> Floats | None:
         """None if they are to be found in the sound."""
         return self.sidecars.closures(recording, channel)
+
+    def _chosen(self, recording: Recording, for_any_change: bool = False) -> _Chosen:
+        spans, annotation = self.spans(recording)
+        columns = self._columns(originals := original_channels(recording))
+        channels = self._channels(recording, originals, columns) if self.changes.asked or for_any_change else {}
+        return _Chosen(spans, annotation, columns, channels)
 
     def _columns(self, originals: list[int]) -> list[int]:
         """For each channel of the result, the channel that is rendered for it: identical ones are rendered once."""
@@ -219,30 +238,6 @@ class EditJob(BatchJob[Spool]):
                 raise RefusalError(
                     f"the labels do not fit the sound around {place}: correct them, or give --trust-labels"
                 )
-
-
-def render(recording: Recording, plans: dict[int, Plan], spool: Spool, workers: Workers) -> Spool:
-    """Fill `spool` with each channel by its plan."""
-    rate, timing = recording.rate, next(iter(plans.values())).timing
-    total = max(round(timing.duration * rate), 1)
-
-    def stretches() -> Iterator[tuple[Block, int, int]]:
-        for block in blocks(recording, list(plans), 0, recording.length / rate):
-            start, stop = (round(float(timing.forward(time)) * rate) for time in (block.start, block.end))
-            yield from ((block, *span) for span in pieces_of(start, total if block.last else stop, rate))
-
-    def make(stretch: tuple[Block, int, int]) -> tuple[int, Floats, Floats | float]:
-        (block, start, stop), plan = stretch, plans[stretch[0].channel]
-        return block.channel, plan.stretch(block.samples, block.origin * rate, start, stop), plan.share(start, stop)
-
-    spool.shares = {channel: plan.share for channel, plan in plans.items()}
-    of_voice = [plan for plan in plans.values() if plan.changes.of_voice]
-    if of_voice and not any(plan.has_voice for plan in of_voice):
-        spool.notes = (f"{spool.name}: no voice was found in the part to be changed, so its pitch and voice stay.",)
-    for channel, samples, share in workers.map(make, stretches()):
-        spool.add(channel, samples, share)
-        workers.advance(0.5 * len(samples) / (total * len(plans)))
-    return spool
 
 
 def _resonances(tracks: Tracks, analysis: Analysis) -> Resonances:

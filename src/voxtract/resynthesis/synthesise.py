@@ -1,5 +1,7 @@
 """The job of `voxtract synthesise`: an edit whose new pitch and timing come from the model's own pulses."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from voxtract.arrays import Floats
@@ -10,8 +12,9 @@ from voxtract.errors import RefusalError, UsageError
 from voxtract.options.changes import Changes
 from voxtract.options.selection import Selection
 from voxtract.options.sounds import EditOptions
-from voxtract.resynthesis.edit import EditJob, render
+from voxtract.resynthesis.edit import EditJob
 from voxtract.resynthesis.model import Synthesis, VocoderModel
+from voxtract.resynthesis.render import render
 from voxtract.resynthesis.spool import Spool
 from voxtract.sound import Recording
 
@@ -23,6 +26,9 @@ class SynthesiseJob(EditJob):
         if options.method != "auto" or selection.closures is not None:
             raise UsageError("a model has its own method and closures; give those to analyse")
         super().__init__(changes, options, selection)
+
+    def in_steps(self, source: Source, workers: Workers) -> Iterator[Spool | None]:
+        yield self.run(source, workers)
 
     def run(self, source: Source | VocoderModel, workers: Workers) -> Spool:
         model = VocoderModel.load(*source) if isinstance(source, InputFile) else source
