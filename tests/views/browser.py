@@ -40,6 +40,7 @@ def firefox(downloads):
     options = webdriver.FirefoxOptions()
     options.binary_location = _program("firefox-esr", "firefox")
     options.add_argument("--headless")
+    options.set_preference("media.cubeb.force_mock_context", True)  # or no sound starts where there is no sound card
     options.set_preference("browser.download.folderList", 2)
     options.set_preference("browser.download.dir", str(downloads))
     options.set_preference("browser.download.alwaysOpenPanel", False)

@@ -27,6 +27,7 @@ def page(browser, running, tmp_path_factory, tmp_path):
     blank.write_text("<!doctype html>")
     own.open(blank).run("localStorage.clear(); sessionStorage.clear()")
     own.resize(1280, 590)
+    own.mouse("html", (0, 0), click=False)  # or it would hover where the last test left it
     own.troubles.clear()
     yield own
     own.collect_troubles()

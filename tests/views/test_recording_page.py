@@ -173,6 +173,7 @@ def test_a_pause_is_played_as_quietly_as_it_was_recorded(page, stereo):
     for number, stretch in enumerate(((0.05, 0.1, 0.2), (0.3, 0.6, 1.0)), 1):
         page.mouse("#plot", *(on(page, "spectrum", each) for each in stretch))
         peaks = [each["peak"] for each in page.sounds(number)]
+    page.expect("$('play').innerText", "Play")  # it has run to its end
     samples = np.abs(soundfile.read(stereo)[0][:, 0])
     recorded = samples[800:3200].max() / samples.max()
     assert recorded < 0.01 and 0.8 < peaks[1] < 1 and peaks[0] / peaks[1] == pytest.approx(recorded, rel=0.25)
