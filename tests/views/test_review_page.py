@@ -301,3 +301,9 @@ def test_each_manner_of_consonant_shows_its_own_measures(page, labelled, tmp_pat
     assert page.texts(".measure") == []
     page.choose("#phone", "all nasals")
     assert values(page)[0] == table["F1"][1] and page.texts(".measure button") == ["F1", "F2", "F3"]
+
+
+def test_stops_on_a_page_of_vowels_lead_to_the_page_of_consonants(labelled, tmp_path):
+    for select, advised in (("B", True), ("nasal", False)):
+        result = run("report", labelled.parent, "--select", select, "-o", tmp_path / "k.html")
+        assert ("--review consonants" in result.stderr) == advised

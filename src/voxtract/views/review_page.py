@@ -32,6 +32,7 @@ from voxtract.views.pages import Page
 from voxtract.views.review_clips import Clip, clips, identity
 
 _CLIPS_IN_PART = 40
+_OF_STOPS = "Stops are shown with their formants. For their bursts and voice onsets, add --review consonants."
 _RIVALS = tuple(f"rival_{name}" for name in FORMANTS)
 _SHOWN = ("file", "speaker", "token", "word", "label", "start", "end", "time", "status", *FORMANTS, *_RIVALS)
 _OF_CONSONANTS = ("manner", *STOP_MARKS, "centre_of_gravity")
@@ -135,7 +136,8 @@ class Review:
         kept = self._study.filters.kept(table := job.table(measured))
         table, measured = table.filter(kept), replace(measured, intervals=measured.intervals.rows(kept.to_numpy()))
         table = table.with_columns(_rivals(measured, table["time"].to_numpy()))
-        return _Reviewed(table, clips(recording, measured, table), identity(source), measured.notes)
+        advice = (_OF_STOPS,) if job.kind == "vowel" and _has_stops(measured) else ()
+        return _Reviewed(table, clips(recording, measured, table), identity(source), measured.notes + advice)
 
     def _given(self, measured: pl.DataFrame, progress: Progress) -> dict[str, Any] | None:
         """Each line has the `index` of its token. One with none is of a token that the page does not show."""
@@ -149,6 +151,12 @@ class Review:
                 "and keeps those in its download."
             )
         return {"name": corrections.name, "saved": corrections.saved, "lines": shown.to_dicts() + others.to_dicts()}
+
+
+def _has_stops(measured: MeasuredIntervals) -> bool:
+    places = zip(measured.intervals.speaker_index.tolist(), measured.intervals.label_index.tolist(), strict=True)
+    phones = (measured.annotation.speakers[speaker].phones[label] for speaker, label in places)
+    return any(phone and phone.manner == "stop" for phone in phones)
 
 
 def _rivals(measured: MeasuredIntervals, time: Floats) -> list[pl.Series]:
