@@ -326,3 +326,32 @@ def test_a_hum_under_the_voice_stays_when_the_pitch_changes(scale):
     made = voxtract.edit(voxtract.Sound(voice.samples + hum, voice.rate), pitch_scale=scale)
     window = np.hanning(4800) * hum[4000:8800]
     assert window @ made.samples[4000:8800] == pytest.approx(window @ hum[4000:8800], rel=0.1)
+
+
+def test_a_short_part_of_a_long_recording_is_changed_as_it_would_be_alone():
+    word = held(MAN, "ɑ")
+    long = voxtract.Sound(np.tile(word.samples, 50), word.rate)  # two blocks, of which the first is not measured
+    first = 48 * word.length
+    changes, delay = {"pitch_scale": 1.3, "f2_scale": 1.2}, first / word.rate
+    made = voxtract.edit(long, start=delay + 0.25, end=delay + 0.55, **changes)
+    alone = voxtract.edit(word, start=0.25, end=0.55, **changes)
+    np.testing.assert_array_equal(made.samples[:first], long.samples[:first])
+    part = made.cut(delay, delay + word.duration)
+    np.testing.assert_allclose(formants(part), formants(alone), rtol=0.01)
+    np.testing.assert_allclose(praat_f0(part, 0.33, 0.47), praat_f0(alone, 0.33, 0.47), rtol=0.01)
+
+
+def test_clips_in_a_pack_come_out_as_they_do_alone(tmp_path):
+    (tmp_path / "in").mkdir()
+    for n in range(9):
+        soundfile.write(tmp_path / "in" / f"{n}.wav", held(MAN, "ɑiu"[n % 3]).samples[: 6000 + 500 * n], 16000, "FLOAT")
+    assert run("edit", tmp_path / "in", "--pitch-scale", 1.3, "--jobs", 1, "-o", tmp_path / "out").exit_code == 0
+    assert run("analyse", tmp_path / "in", "--jobs", 1, "-o", tmp_path / "models").exit_code == 0
+    for n in (1, 5):
+        clip = tmp_path / "in" / f"{n}.wav"
+        made, played = (
+            voxtract.read(tmp_path / "out" / clip.name),
+            voxtract.synthesise(tmp_path / "models" / f"{n}.npz"),
+        )
+        np.testing.assert_array_equal(made.samples, voxtract.edit(clip, pitch_scale=1.3).samples)
+        np.testing.assert_allclose(played.samples, voxtract.synthesise(voxtract.analyse(clip)).samples, atol=1e-3)

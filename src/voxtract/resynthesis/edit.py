@@ -17,6 +17,7 @@ from voxtract.editing.stops import Stops, stretched_with_vot
 from voxtract.editing.timing import TimeMap, stretched
 from voxtract.engine.analysis import Analysis
 from voxtract.engine.annotation import Annotation
+from voxtract.engine.blocks import MARGIN_SECONDS, Block
 from voxtract.engine.channels import Channels, original_channels, speech_channels
 from voxtract.engine.finding import Source
 from voxtract.engine.job import Delivery, opened
@@ -31,6 +32,7 @@ from voxtract.options.selection import Selection, by_name
 from voxtract.options.sounds import EditOptions
 from voxtract.phones.ipa import MANNERS
 from voxtract.phones.label_sets import matches
+from voxtract.phones.resonances import NEUTRAL
 from voxtract.resynthesis.render import render
 from voxtract.resynthesis.spool import Spool
 from voxtract.resynthesis.stepped import SteppedJob, read_once
@@ -82,7 +84,8 @@ class EditJob(SteppedJob[Spool]):
         with read_once(recording := opened(source)):
             yield None
             chosen = self._chosen(recording)
-            ready = yield from self.with_closures(recording, chosen.channels, (0, recording.length / recording.rate))
+            whole = 0, recording.length / recording.rate
+            ready = yield from self.with_closures(recording, chosen.channels if self._needs_closures else {}, whole)
             measures = self.measure(recording, chosen.channels, chosen.spans, chosen.annotation, workers, ready=ready)
             yield None
             spool = self.edited(Prepared(recording, *chosen, *measures), self.changes, workers)
@@ -156,6 +159,8 @@ class EditJob(SteppedJob[Spool]):
 
         def measure_block(analysis: Analysis) -> ChannelMeasures:
             block, labels, resonances = analysis.block, check.usable_labels(analysis), None
+            if not (for_any_change or self._reaches(block, spans)):
+                return _unmeasured(block, of_formants)
             marks = analysis.trains if (given := closures[block.channel]) is None else given - block.origin
             bursts: Floats = np.zeros(0)
             if of_formants or not timing.unchanged:
@@ -189,6 +194,18 @@ class EditJob(SteppedJob[Spool]):
     def given_closures(self, recording: Recording, channel: int) -> Floats | None:
         """None if they are to be found in the sound."""
         return self.sidecars.closures(recording, channel)
+
+    @property
+    def _needs_closures(self) -> bool:
+        return bool(self.changes.asked - {"intensity"})
+
+    def _reaches(self, block: Block, spans: Spans) -> bool:
+        """Whether the changes need to know anything of this block. One of timing applies to all channels."""
+        retimes = bool(self.changes.asked & {"duration", "duration_scale", "vot"})
+        near = (spans.edges[:, 0] < block.end + MARGIN_SECONDS) & (spans.edges[:, 1] > block.start - MARGIN_SECONDS)
+        return (
+            self._needs_closures and bool(near.any()) and (retimes or self.selection.channel in (None, block.channel))
+        )
 
     def _chosen(self, recording: Recording, for_any_change: bool = False) -> _Chosen:
         spans, annotation = self.spans(recording)
@@ -238,6 +255,14 @@ class EditJob(SteppedJob[Spool]):
                 raise RefusalError(
                     f"the labels do not fit the sound around {place}: correct them, or give --trust-labels"
                 )
+
+
+def _unmeasured(block: Block, of_formants: bool) -> ChannelMeasures:
+    """No voice, and formants that are nowhere observed."""
+    ones = np.ones((len(block.grid(STEP)), 4), np.float32)
+    return ChannelMeasures(
+        np.zeros(0), Resonances(singles(NEUTRAL) * ones, 100 * ones, 0 * ones) if of_formants else None
+    )
 
 
 def _resonances(tracks: Tracks, analysis: Analysis) -> Resonances:
