@@ -1,4 +1,4 @@
-"""Whether edits and continua are what was asked for, by measures that are not voxtract's.
+"""Whether edits and continua are what was asked for, by measures that are not voxtract's where there are any.
 
 python -m benchmarks.stimuli FOLDER_OF_DATA [PART ...]
 """
@@ -6,6 +6,7 @@ python -m benchmarks.stimuli FOLDER_OF_DATA [PART ...]
 import sys
 import warnings
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import pairwise, product
 from pathlib import Path
 
@@ -39,10 +40,12 @@ def tract_error(original: voxtract.Sound, made: voxtract.Sound, scale: float) ->
 def tract(data: Path) -> None:
     paths = sorted((data / "sentences").glob("*.flac"))
     for scale in (0.85, 1.15):
-        whole, hisses, praats = [], [], []
+        whole, hisses, praats, moved = [], [], [], []
         for path in paths:
             sound = voxtract.read(path)
             whole.append(tract_error(sound, voxtract.edit(sound, tract_scale=scale), scale))
+            # The reference moves the harmonics too, and one of them may cross the edge of an octave.
+            moved.append(tract_error(sound, voxtract.edit(sound, tract_scale=scale, pitch_scale=1 / scale), scale))
             changed = parselmouth.praat.call(praat(sound), "Change gender", 75, 600, 1 / scale, 0, 1, 1)
             praats.append(tract_error(sound, voxtract.Sound(changed.values[0], sound.rate), scale))
             phones = voxtract.read_labels(path.with_suffix(".TextGrid")).tiers[-1]
@@ -55,6 +58,7 @@ def tract(data: Path) -> None:
             ("sentences", np.abs(whole)),
             ("by Praat", np.abs(praats)),
             ("selected /s/", np.abs(hisses)),
+            ("sentences with the pitch moved too", np.abs(moved)),
         ):
             print(f"tract by {scale}, {len(errors)} {name}, dB in each octave from 250 Hz:", end=" ")
             print("median", np.median(errors, 0).round(1), "worst", errors.max(0).round(1))
@@ -122,6 +126,21 @@ def vot(data: Path) -> None:
         print(f"{name} at -100 to 100 ms, error in ms:", (1000 * (found - targets)).round(1))
 
 
+def running_vot(data: Path) -> None:
+    """Praat has no measure of this, so `consonants` finds the VOT of each selected stop afresh."""
+    stops, paths = "P,T,K,B,D,G", sorted((data / "sentences").glob("*.flac"))
+    for target in (-0.06, 0.01, 0.03, 0.06):
+        errors = []
+        for path in paths:
+            with suppress(voxtract.InputError):  # a sentence without such a stop
+                made = voxtract.edit(path, vot=target, select=stops)
+                table = voxtract.consonants(made, select=stops).to_frame().filter(next_manner="vowel")
+                errors += list(table["vot"].to_numpy() - target)
+        measured = np.abs(errors)[np.isfinite(errors)]
+        print(f"{len(errors)} stops before vowels in sentences, at {1000 * target:.0f} ms:", end=" ")
+        print(f"{len(measured)} have a VOT, and {np.mean(measured < 0.0031):.0%} of those are within 3 ms")
+
+
 def harmonicity(sound: voxtract.Sound) -> float:
     """Praat's, over the frames that it finds voiced."""
     values = praat(sound).to_harmonicity_cc(0.01, 75).values[0]
@@ -185,7 +204,7 @@ def frication(data: Path) -> None:
             )
 
 
-PARTS = {each.__name__: each for each in (tract, levels, loudness, vot, morphs, frication)}
+PARTS = {each.__name__: each for each in (tract, levels, loudness, vot, running_vot, morphs, frication)}
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", voxtract.VoxtractWarning)
