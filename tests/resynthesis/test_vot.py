@@ -80,3 +80,16 @@ def test_a_duration_includes_the_new_vot(vot):
     assert made.duration == pytest.approx(0.7, abs=3e-4) and vot_by_energy(made) == pytest.approx(vot, abs=0.004)
     steps = voxtract.continuum(syllable(), vot=vot, duration=0.7, steps=3).sounds
     np.testing.assert_allclose([each.duration for each in steps], (0.56, 0.63, 0.7), atol=3e-4)
+
+
+def test_a_selected_stop_that_keeps_its_vot_is_named(labelled):
+    with pytest.warns(voxtract.VoxtractWarning, match="in 1 of the intervals, which stay as they were: 0.57 s"):
+        voxtract.edit(labelled, select="B,D", vot=0.06)
+
+
+@needs_recordings
+def test_a_selected_stop_before_the_shortest_vowel_is_changed():
+    """The vowel of this "to" is no longer than a voiced release, and only the labels tell the two apart."""
+    path, around = DATA / "sentences" / "3575-170457-0048.flac", {"start": 1.8, "end": 2}
+    made = voxtract.edit(path, select="T", vot=0.1, **around)
+    assert made.duration - voxtract.read(path).duration == pytest.approx(0.1 - 0.049, abs=0.008)

@@ -37,8 +37,11 @@ class Stops(NamedTuple):
         return cls(*np.zeros((5, 0)))
 
     @classmethod
-    def find(cls, samples: Floats, manner: Ints, labelled: Floats, weights: Weights) -> Self:
-        """Near each run of frames whose `manner` is that of a stop, and in each `labelled` (start, end)."""
+    def find(cls, samples: Floats, manner: Ints, labelled: Floats, vowels: Floats, weights: Weights) -> Self:
+        """Near each run of frames whose `manner` is that of a stop, and in each `labelled` (start, end).
+
+        `vowels` are the times at which labels say that a sonorant starts, however short it is.
+        """
         stop, quiet = manner == MANNERS.index("stop"), manner >= MANNERS.index("stop")
         for first, end in zip(*runs(manner == MANNERS.index("fricative")), strict=True):
             stop[first:end] = end - first <= _BURST and quiet[max(first - 1, 0)]
@@ -46,9 +49,9 @@ class Stops(NamedTuple):
         closure, burst, voice, vowel, _, certainty = find_stops(samples, starts, ends, weights)
         sonorant = np.r_[0, np.cumsum(manner <= MANNERS.index("nasal"))]
         onset = np.round(np.nan_to_num(vowel) / STEP).astype(int) + 1
-        kept = np.isfinite(vowel) & (
-            np.diff(sonorant.take(onset[:, None] + (0, _VOWEL), mode="clip"))[:, 0] >= _VOWEL - 2
-        )
+        lasts = np.diff(sonorant.take(onset[:, None] + (0, _VOWEL), mode="clip"))[:, 0] >= _VOWEL - 2
+        lasts[: len(labelled)] |= Spans(np.c_[vowels, vowels]).distance(labelled[:, 1]) < STEP / 2
+        kept = np.isfinite(vowel) & lasts
         rises = find_bursts(samples, np.zeros(0), 1.0 * stop)
         abrupt = Spans(np.c_[rises, rises]).distance(np.nan_to_num(burst)) < 2 * BEFORE_BURST
         kept &= (np.arange(len(kept)) < len(labelled)) | (certainty >= _CERTAIN) | abrupt

@@ -172,7 +172,9 @@ class EditJob(SteppedJob[Spool]):
             marks, bursts = (times[analysis.is_own(times)] + block.origin for times in (marks, bursts))
             if changes.vot is None and not for_any_change:
                 return ChannelMeasures(marks, resonances, bursts)
-            return ChannelMeasures(marks, resonances, bursts, stops_in(analysis, spans, pointed, self.expects_stop))
+            return ChannelMeasures(
+                marks, resonances, bursts, stops_in(analysis, spans, annotation, pointed, self.expects_stop)
+            )
 
         whole = 0, recording.length / recording.rate
         pieces = self.measure_blocks(recording, channels, whole, measure_block, workers, share=0.5, ready=ready)

@@ -7,8 +7,11 @@ from voxtract.editing.plan import Plan
 from voxtract.engine.blocks import Block, blocks
 from voxtract.engine.workers import Workers
 from voxtract.resynthesis.spool import Spool
+from voxtract.resynthesis.stops import passed_over
 from voxtract.sound import Recording
 from voxtract.vocoder.rendering import pieces_of
+
+_MOST_LISTED = 8
 
 
 def render(recording: Recording, plans: dict[int, Plan], spool: Spool, workers: Workers) -> Spool:
@@ -26,10 +29,19 @@ def render(recording: Recording, plans: dict[int, Plan], spool: Spool, workers: 
         return block.channel, plan.stretch(block.samples, block.origin * rate, start, stop), plan.share(start, stop)
 
     spool.shares = {channel: plan.share for channel, plan in plans.items()}
-    of_voice = [plan for plan in plans.values() if plan.changes.of_voice]
-    if of_voice and not any(plan.has_voice for plan in of_voice):
-        spool.notes = (f"{spool.name}: no voice was found in the part to be changed, so its pitch and voice stay.",)
+    spool.notes = tuple(f"{spool.name}: {each}" for each in _left_as_it_was(list(plans.values())))
     for channel, samples, share in workers.map(make, stretches()):
         spool.add(channel, samples, share)
         workers.advance(0.5 * len(samples) / (total * len(plans)))
     return spool
+
+
+def _left_as_it_was(plans: list[Plan]) -> Iterator[str]:
+    """What was asked for and will not be heard."""
+    of_voice = [plan for plan in plans if plan.changes.of_voice]
+    if of_voice and not any(plan.has_voice for plan in of_voice):
+        yield "no voice was found in the part to be changed, so its pitch and voice stay."
+    plan = next((plan for plan in plans if plan.changes.vot is not None), None)
+    if plan and len(starts := passed_over(plan.measured.stops, plan.spans)):
+        times = ", ".join(f"{each:.2f} s" for each in starts[:_MOST_LISTED]) + ", ..." * (len(starts) > _MOST_LISTED)
+        yield f"no stop is released into a vowel in {len(starts)} of the intervals, which stay as they were: {times}"
