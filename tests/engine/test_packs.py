@@ -6,6 +6,7 @@ import soundfile
 
 import voxtract
 from tests.speech import run
+from voxtract.audio import files
 from voxtract.engine.packs import packs
 from voxtract.errors import VoxtractWarning
 from voxtract.simulator.speech import random_speech
@@ -41,6 +42,14 @@ def test_a_bad_clip_fails_by_itself(clips):
         found = voxtract.pitch(clips, jobs=1)
     assert [str(each).partition(":")[0] for each in found.failures] == ["01.wav", "02.wav"]
     assert found.to_frame().equals(good.to_frame())
+
+
+def test_a_compressed_clip_is_decoded_once(tmp_path, monkeypatch):
+    for n in range(12):
+        soundfile.write(tmp_path / f"{n}.ogg", random_speech(3, 1).samples[:8000], 16000)
+    decoded, decode = [], files.Decoded
+    monkeypatch.setattr(files, "Decoded", lambda parts: decoded.append(1) or decode(parts))
+    assert len(voxtract.pitch(tmp_path, egg="none", jobs=1).parts) == len(decoded) == 12
 
 
 def test_only_the_changed_clips_of_a_pack_are_done_again(clips, tmp_path):

@@ -61,7 +61,10 @@ class AudioFile:
 
     @contextmanager
     def in_memory(self) -> Iterator[None]:
-        """For a short file that is about to be read more than once."""
+        """For a short file that is about to be read more than once.
+
+        The samples are no field, since results keep their recordings, and a copy in another `dtype` must read its own.
+        """
         vars(self)["held"] = np.concatenate(list(self.chunks(0, self.length)))
         try:
             yield

@@ -225,13 +225,14 @@ class RowsJob(ResultJob[RowsResult]):
         return self._joined(recording, span, channels, check, pieces)
 
     def _in_steps(self, source: Source, workers: Workers) -> Iterator[RowsResult | None]:
+        """As `packs.in_step` takes it: each None gives the pack's other clips a turn."""
         recording = opened(source)
         span = extent(recording, self.selection)  # before any aligning, so that a mistake shows at once
         annotation = self.sidecars.given_annotation(recording)
         if not is_clip(recording):
             yield self.rows(recording, span, annotation, workers)
             return
-        yield None
+        # No turn is given before this: a thread keeps only its last decoded files, so a clip would be decoded twice.
         with recording.in_memory() if isinstance(recording, AudioFile) else nullcontext():
             yield None
             channels, check = self._channels(recording, annotation)
@@ -243,7 +244,7 @@ class RowsJob(ResultJob[RowsResult]):
         yield None
         pieces = {analysis.block.channel: [self.measure(analysis, check)] for analysis in analyses}
         analyses.clear()
-        workers.advance(0)
+        workers.advance(0)  # where an interrupt stops the pack
         yield None
         yield self._joined(recording, span, channels, check, pieces)
 
