@@ -1,6 +1,7 @@
 import os
 import time
 import warnings
+from concurrent.futures import CancelledError
 
 import pytest
 
@@ -23,6 +24,10 @@ def work(source, workers):
             raise OutputError("the disk is full")
         case "odd":
             warnings.warn("it is odd", VoxtractWarning, stacklevel=1)
+        case "long":
+            for _ in range(3000):
+                workers.advance(0.25)
+                time.sleep(0.1)
         case fatal if fatal.isdigit() and int(fatal) != os.getpid():
             os._exit(1)
     return os.getpid()
@@ -49,6 +54,24 @@ def test_another_process_gives_results_faults_and_warnings_and_its_death_loses_n
         with pytest.warns(VoxtractWarning, match="it is odd"):
             assert do("odd") != PARENT
         assert do(str(PARENT)) == do("small") == PARENT
+
+
+def test_long_work_in_another_process_shows_progress_and_ends_when_the_run_does():
+    def interrupt(share):
+        shares.append(share)
+        if len(shares) == 2:
+            workers.__exit__()
+
+    with SharedWork(work, lambda source: True, 1) as shared:
+        shares, workers = [], Workers(1)
+        shared(Sound([0.0], 8000), workers)
+        until_ready(shared)
+        with pytest.raises(CancelledError):
+            shared(Sound([0.0], 8000, "long"), workers.reporting(interrupt))
+        assert shares == [0.25, 0.25] and shared._idle.empty()
+        child = shared._started[0]._child
+        child.stdout.close()  # as when the run is killed
+        assert child.wait(200) == 0
 
 
 @pytest.mark.parametrize(("command", "output"), [("pitch", None), ("vowels", "v.csv"), ("features", "folder")])

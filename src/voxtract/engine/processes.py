@@ -1,7 +1,8 @@
 """Further processes for a batch of many small files, whose work is too much in Python for threads to share.
 
 Unlike a pool of `multiprocessing`, they join in when they are ready, so no run waits for them, and they end with their
-pipes, so a run that is killed leaves none behind.
+pipes, so a run that is killed leaves none behind. They report their progress as threads do. That is also where they
+learn that the run has stopped, since a small file may be a long compressed one.
 """
 
 import os
@@ -13,7 +14,7 @@ import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from queue import Empty, SimpleQueue
-from typing import IO, Any, Generic, Self
+from typing import IO, Any, Generic, NamedTuple, Self
 
 from voxtract.engine.workers import NamedInput, Result, Workers, attempt, available_cores, thread_count
 
@@ -37,11 +38,13 @@ class SharedWork(Generic[NamedInput, Result]):
     def __call__(self, source: NamedInput, workers: Workers) -> Result:
         if self._is_small(source):
             with suppress(Empty, _GoneError):  # a process that dies is not asked again, and its work is done here
-                failed, answer = (process := self._idle.get_nowait()).ask(source)
+                answer = (process := self._idle.get_nowait()).ask(source, workers.advance)
                 self._idle.put(process)
-                if failed:
-                    raise answer
-                return answer
+                for warning in answer.warned:
+                    warnings.warn(warning, stacklevel=2)
+                if answer.error is not None:
+                    raise answer.error
+                return answer.result
         result = self._work(source, workers)
         with self._lock:  # only now, so that they find the kernels compiled
             while len(self._started) < self._wanted:
@@ -67,21 +70,27 @@ class _GoneError(Exception):
     pass
 
 
+class _Answer(NamedTuple):
+    result: Any = None
+    error: Exception | None = None
+    warned: tuple[Warning | str, ...] = ()
+
+
 class _Process:
     def __init__(self) -> None:
         environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
         command = [sys.executable, "-P", "-c", _PROGRAM]
         self._child: Any = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment)
 
-    def ask(self, message: object) -> tuple[bool, Any]:
+    def ask(self, message: object, advance: Callable[[float], None] = lambda share: None) -> _Answer:
+        """Before its answer, the process sends each further share of the work that it has done."""
         try:
             _send(self._child.stdin, message)
-            failed, answer, warned = pickle.load(self._child.stdout)
+            while not isinstance(received := pickle.load(self._child.stdout), _Answer):
+                advance(received)
         except (EOFError, OSError, ValueError, pickle.UnpicklingError) as error:
             raise _GoneError from error
-        for warning in warned:
-            warnings.warn(warning, stacklevel=2)
-        return failed, answer
+        return received
 
     def stop(self) -> None:
         with suppress(OSError), self._child:
@@ -92,17 +101,22 @@ def serve() -> None:
     """The first message is the work, and each later one is something to do it on."""
     answers = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # so that nothing a library prints gets among the answers
-    with suppress(EOFError, BrokenPipeError), answers, Workers(1) as workers:
+
+    def report(share: float) -> None:
+        if share:  # each clip of a pack reports a share of 0, which is not worth waking a thread for
+            _send(answers, share)
+
+    with suppress(EOFError, BrokenPipeError, pickle.UnpicklingError), answers, Workers(1) as workers:
         work = pickle.load(sys.stdin.buffer)
-        _send(answers, (False, None, []))
+        _send(answers, _Answer())
         while True:
             source = pickle.load(sys.stdin.buffer)
             with warnings.catch_warnings(record=True) as caught:
                 try:
-                    outcome: tuple[bool, object] = False, attempt(work, source, workers)
+                    answer = _Answer(attempt(work, source, workers.reporting(report)))
                 except Exception as error:
-                    outcome = True, error
-            _send(answers, (*outcome, [each.message for each in caught]))
+                    answer = _Answer(error=error)
+            _send(answers, answer._replace(warned=tuple(each.message for each in caught)))
 
 
 def _send(pipe: IO[bytes], message: object) -> None:
