@@ -29,6 +29,8 @@ class Recording(Protocol):
     def channels(self) -> int: ...
     @property
     def length(self) -> int: ...
+    @property
+    def duration(self) -> float: ...
 
     def chunks(self, start: int, stop: int) -> Iterator[Floats]:
         """Consecutive finite (samples, channels) arrays that cover samples `start` to `stop`."""
@@ -133,6 +135,10 @@ class Excerpt:
     @property
     def channels(self) -> int:
         return self.whole.channels
+
+    @property
+    def duration(self) -> float:
+        return self.length / self.rate
 
     def chunks(self, start: int, stop: int) -> Iterator[Floats]:
         return self.whole.chunks(self.first + start, self.first + stop)

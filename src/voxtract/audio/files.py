@@ -46,6 +46,10 @@ class AudioFile:
     dtype: str = "float32"  # of the chunks
     is_seekable: bool = True  # if not, it is read from a decoded copy
 
+    @property
+    def duration(self) -> float:
+        return self.length / self.rate
+
     def chunks(self, start: int, stop: int) -> Iterator[Floats]:
         if (held := vars(self).get("held")) is not None:
             yield held[start:stop]

@@ -29,8 +29,8 @@ _Group = tuple[str | None, ...]  # speakers whose words are aligned as one text
 def align_transcript(
     recording: Recording, transcript: Transcript, selection: Selection, weights: Weights, share: float = 0
 ) -> AlignedTranscript:
-    """That is `share` of the work on the recording."""
-    duration = recording.length / recording.rate
+    """Progress is reported as if aligning were `share` of the work on the recording."""
+    duration = recording.duration
     spoken = pronounced(transcript, selection, duration)
     speakers = [each for each in transcript.speakers if spoken.speakers_of_words([each])]
     tried = _channels_to_try(recording, transcript, speakers, list(speech_channels(recording, selection, weights)))
@@ -71,11 +71,10 @@ def _channels_to_try(
 def _scores(recording: Recording, channel: int, weights: Weights, share: float) -> Floats:
     def of_block(block: Block) -> tuple[Floats, float]:
         analysis = Analysis(block, weights)
-        return frame_scores(analysis.samples, analysis.posteriors, weights)[
-            analysis.own_frames
-        ], block.end - block.start
+        scores = frame_scores(analysis.samples, analysis.posteriors, weights)
+        return scores[analysis.own_frames], block.end - block.start
 
-    workers, duration, pieces = current_workers(), recording.length / recording.rate, []
+    workers, duration, pieces = current_workers(), recording.duration, []
     for scores, seconds in workers.map(of_block, blocks(recording, [channel], 0, duration)):
         pieces.append(scores)
         workers.advance(share * seconds / duration)

@@ -63,13 +63,13 @@ def beside(audio: Path | None, name: str, given: Path | None, suffixes: Sequence
 
 def annotate(recording: Recording, written: Labels, tier: str | None, phone_map: Mapping[str, Phone]) -> Annotation:
     """The tiers chosen, on the recording's time axis and checked against its length."""
-    labels = written.on_audio_of(duration := recording.length / recording.rate)
+    labels = written.on_audio_of(recording.duration)
     chosen = labels.speakers(tier)
     try:
         for each in (each for speaker in chosen for each in (speaker.phones, speaker.words) if each):
-            labels.check(each, duration)
+            labels.check(each, recording.duration)
     except InputError as error:
-        if labels.name.lower().endswith(".phn") and chosen[0].phones.ends.max() > duration:
+        if labels.name.lower().endswith(".phn") and chosen[0].phones.ends.max() > recording.duration:
             cause = f"{error.cause}: it may count samples at a higher rate than the audio's {recording.rate} Hz"
             raise InputError(error.name, cause) from error
         raise

@@ -175,7 +175,7 @@ def opened(source: Source) -> Recording:
 
 
 def extent(recording: Recording, selection: Selection) -> tuple[float, float]:
-    duration = recording.length / recording.rate
+    duration = recording.duration
     start, end = selection.start or 0, min(selection.end or duration, duration)
     if start >= end:
         raise InputError(recording.name, f"it ends at {duration:g} s, before the start of {start:g} s")

@@ -64,7 +64,7 @@ class LabelCheck:
         labels, speakers = self.annotation.labels, self.annotation.speakers
         self._marked = [labels.marked_misaligned(each.name, each.tier) & (not trusted) for each in speakers]
         self._segments = [self._to_check(*each, trusted) for each in zip(speakers, self._marked, strict=True)]
-        shape = int(recording.length / recording.rate / STEP) + 2, len(MANNERS)
+        shape = int(recording.duration / STEP) + 2, len(MANNERS)
         self._evidence = {channel: np.zeros(shape, np.float16) for channel in self.channels}
 
     def usable_labels(self, analysis: Analysis) -> list[PhoneLabels]:

@@ -16,7 +16,8 @@ from voxtract.engine.workers import NamedInput, Result, Workers, attempt, thread
 from voxtract.errors import InputError
 from voxtract.sound import Recording, Sound
 
-_MOST_MEMBERS, MOST_BYTES = 24, 3_000_000
+_MOST_MEMBERS = 24
+MOST_BYTES = 3_000_000  # of a pack's files together; a larger file makes a pack by itself
 _LONGEST_CLIP = 5  # seconds, over all channels; a whole pack's analyses are held at once
 
 
@@ -55,7 +56,7 @@ def unpacked(
 
 
 def size_in_bytes(source: Source) -> int:
-    """At least 1, even for a file that is not there."""
+    """At least 1, even for a file that is not there, so that each recording counts in the progress."""
     if isinstance(source, Sound):
         return source.samples.nbytes
     try:
@@ -65,7 +66,7 @@ def size_in_bytes(source: Source) -> int:
 
 
 def is_clip(recording: Recording) -> bool:
-    return recording.length * recording.channels <= _LONGEST_CLIP * recording.rate
+    return recording.duration * recording.channels <= _LONGEST_CLIP
 
 
 def in_step(

@@ -71,9 +71,9 @@ class Sidecars:
             return self.annotation(recording)
         if guiding and (self._selection.tier or found.serve(written)):
             return annotate(recording, written, self._selection.tier, self._phone_map)
-        labels = written.on_audio_of(duration := recording.length / recording.rate)
+        labels = written.on_audio_of(recording.duration)
         for tier in labels.tiers:
-            labels.check(tier, duration)
+            labels.check(tier, recording.duration)
         return labels
 
     def _aligned(self, recording: Recording, transcript: Transcript) -> Annotation:
@@ -109,7 +109,7 @@ class Sidecars:
         found = Namesakes(source.name, audio, labels, transcripts, selection.tier, self._select, self._phone_map)
         if isinstance(source, InputFile):
             return found
-        return replace(found, rate=source.rate, duration=source.length / source.rate)
+        return replace(found, rate=source.rate, duration=source.duration)
 
     def closures(self, recording: Recording, channel: int) -> Floats | None:
         given = self._selection.closures
@@ -180,7 +180,7 @@ def _rows_for(result: TimedRows, name: str, channel: int) -> Sequence[int] | Non
 
 
 def _within(times: Floats, recording: Recording, name: str) -> Floats:
-    duration = recording.length / recording.rate
+    duration = recording.duration
     if len(times) and times[-1] > duration + _OVERRUN:
         raise InputError(name, f"it runs to {times[-1]:g} s, past the end of {recording.name} at {duration:g} s")
     return times[(times >= 0) & (times <= duration)]

@@ -99,6 +99,10 @@ class Synthesis:
     def length(self) -> int:
         return self.model.length
 
+    @property
+    def duration(self) -> float:
+        return self.length / self.rate
+
     def chunks(self, start: int, stop: int) -> Iterator[Floats]:
         for span in pieces_of(start, stop, self.rate):
             with np.errstate(over="ignore", invalid="ignore"):

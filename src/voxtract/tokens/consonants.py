@@ -74,7 +74,7 @@ class ConsonantJob(IntervalJob):
     def sample_measures(self, recording: Recording | None, annotation: Annotation, intervals: Intervals) -> Obstruents:
         given = None
         if recording and (path := self._marks_file(recording.name)):
-            labels = read_labels(path, path.name).on_audio_of(recording.length / recording.rate)
+            labels = read_labels(path, path.name).on_audio_of(recording.duration)
             given = given_marks(labels, annotation, intervals)
         reviewed = self.reviewed.stop_marks(intervals) if self.reviewed else None
         return Obstruents(annotation, intervals, self.times(intervals), self._own.limits, given, reviewed)
@@ -86,7 +86,7 @@ class ConsonantJob(IntervalJob):
         if not self._own.textgrids:
             return Tabulated(table, notes)
         labels = with_marks(measured.annotation, measured.intervals, found.marks)
-        labels = replace(labels, end=labels.end or recording.length / recording.rate)
+        labels = replace(labels, end=labels.end or recording.duration)
         return Tabulated(table, notes, (labels, self.files_written([source])[0]))
 
     def deliver(self, result: Tabulated, destination: Path | None) -> Delivery:

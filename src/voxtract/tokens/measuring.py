@@ -160,7 +160,7 @@ class IntervalJob(BatchJob[Tabulated]):
             if (words := named_tier(labels, name, speaker.name)) is None or words.points:
                 listed = ", ".join(f"'{each.name}'" for each in labels.tiers if not each.points)
                 raise InputError(labels.name, f"there is no tier of intervals '{name}' for the words, only {listed}")
-            labels.check(words, recording.length / recording.rate)
+            labels.check(words, recording.duration)
             speakers.append(speaker._replace(words=words))
         return replace(annotation, speakers=speakers)
 
@@ -208,7 +208,7 @@ class IntervalJob(BatchJob[Tabulated]):
                 of_samples.measure(analysis)
             return self._frames(analysis, labels if phonetic else (), tracks[block.channel], closures[block.channel])
 
-        whole = 0, recording.length / recording.rate
+        whole = 0, recording.duration
         pieces = self.measure_blocks(recording, channels, whole, measure_block, workers)
         frames = {channel: FrameMeasures.join(own) for channel, own in pieces.items()}
         fit = check.finish()

@@ -57,7 +57,7 @@ class VoiceMeasurement:
             )
             self._intervals = rows = within_selection(self._every, selection)
             self._row_channels, self._row_spans = rows.channel, np.column_stack([rows.start, rows.end])
-            self._span = 0, recording.length / recording.rate
+            self._span = 0, recording.duration
         self._are_phones = annotation is not None and are_phones(annotation, options.select)
         self._channels: Channels = {n: egg for n, egg in channels.items() if n in self._row_channels}
         self._closures = {channel: job.sidecars.closures(recording, channel) for channel in self._channels}
