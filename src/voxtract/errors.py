@@ -1,5 +1,8 @@
 """The errors that a user can cause."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class VoxtractError(ValueError):
     """Its message is written for the user."""
@@ -30,3 +33,12 @@ class OutputError(VoxtractError):
 
 class VoxtractWarning(UserWarning):
     """Something that the user should know of a result."""
+
+
+@contextmanager
+def as_usage_error() -> Iterator[None]:
+    """Put this around the reading of a file that serves the whole run, whose fault is no one recording's."""
+    try:
+        yield
+    except InputError as error:
+        raise UsageError(str(error)) from error

@@ -9,7 +9,7 @@ import polars as pl
 
 from voxtract.api.keywords import AlignKeywords, spelled_out
 from voxtract.api.tables import Table
-from voxtract.engine.finding import InputFile, Inputs, destinations, sources
+from voxtract.engine.finding import Inputs, as_file, destinations, sources
 from voxtract.engine.job import ChannelSpan, extent, warn_of
 from voxtract.errors import UsageError
 from voxtract.formats.output import claimed
@@ -51,8 +51,7 @@ class Alignment(Table):
         """To a TextGrid, or a folder of them, with the list of guessed words; or to a .csv, .tsv or .parquet file."""
         if (output := Path(path)).suffix.lower() in SUFFIXES:
             return super().save(output, overwrite=overwrite)
-        names = [InputFile(Path(each.recording.name), each.recording.name) for each in self._recordings]
-        grids = destinations(names, output, (".TextGrid",))
+        grids = destinations([as_file(each.recording) for each in self._recordings], output, (".TextGrid",))
         read = [file for each in self._recordings for file in each.files_read]
         with claimed(grids, overwrite, read):
             for each, grid in zip(self._recordings, grids, strict=True):

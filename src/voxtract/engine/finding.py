@@ -11,7 +11,7 @@ from voxtract.audio.files import AUDIO_SUFFIXES, OFTEN_CONVERTED_SUFFIXES, is_si
 from voxtract.errors import UsageError
 from voxtract.formats.checksums import is_unchanged_output
 from voxtract.formats.overwriting import real, refuse_inputs
-from voxtract.sound import Sound
+from voxtract.sound import Recording, Sound
 
 _EGG_NAME = re.compile(r"(\.egg|[._]EGG)\.\w+$|\.(egg|lar|EGG|LAR)$")
 
@@ -24,6 +24,11 @@ class InputFile(NamedTuple):
 Input: TypeAlias = str | os.PathLike[str] | Sound
 Inputs: TypeAlias = Input | Iterable[Input]
 Source: TypeAlias = InputFile | Sound  # one recording, not yet opened
+
+
+def as_file(source: Source | Recording) -> InputFile:
+    """For naming outputs: a sound in memory stands for a file of its name."""
+    return source if isinstance(source, InputFile) else InputFile(Path(source.name), source.name)
 
 
 def listed_inputs(inputs: Inputs) -> list[Input]:

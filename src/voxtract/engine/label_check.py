@@ -12,6 +12,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from voxtract.arrays import Bools, Floats, Ints
+from voxtract.dsp.grids import runs
 from voxtract.engine.analysis import Analysis
 from voxtract.engine.annotation import Annotation, SpeakerLabels
 from voxtract.engine.microphones import own_channels
@@ -73,7 +74,7 @@ class LabelCheck:
         present = [n for n, channel in enumerate(self.channels) if channel == block.channel or len(speakers) == 1]
         if not present:
             return []
-        evidence, usable = _frame_evidence(analysis.classes.manner), []
+        evidence, usable = _frame_evidence(analysis.classes.manner), list[PhoneLabels]()
         if block.channel in self._evidence:
             frames = np.round(block.grid(STEP) / STEP).astype(int)
             self._evidence[block.channel][frames] = evidence[analysis.own_frames]
@@ -84,10 +85,13 @@ class LabelCheck:
             for number in np.flatnonzero(near)[wrong]:
                 phones[number] = None
             usable.append((speakers[n].tier, phones))
-        return list(usable)
+        return usable
 
-    def finish(self) -> LabelFit:
-        """Raises an InputError with the likely cause if the labels as a whole do not fit."""
+    def finish(self, as_phones: bool = True) -> LabelFit:
+        """Raises an InputError with the likely cause if the labels as a whole do not fit.
+
+        The notes name unknown labels only if they were used `as_phones`.
+        """
         pairs = [(self._evidence[channel], own) for channel, own in zip(self.channels, self._segments, strict=True)]
         if not pairs:
             return LabelFit([], ())
@@ -105,7 +109,7 @@ class LabelCheck:
         notes = [
             self._note(speaker, own) for speaker, own in zip(self.annotation.speakers, wrong, strict=True) if own.any()
         ]
-        return LabelFit(wrong, (*self.annotation.notes, *notes))
+        return LabelFit(wrong, (*(self.annotation.notes if as_phones else ()), *notes))
 
     def _to_check(self, speaker: SpeakerLabels, marked: Bools, trusted: bool) -> _Segments:
         """The known phones that the speaker says alone, but for those that the aligner has `marked` already.
@@ -121,7 +125,7 @@ class LabelCheck:
         return _Segments(tier.starts, tier.ends, np.where(judged, manners, -1))
 
     def _note(self, speaker: SpeakerLabels, wrong: Bools) -> str:
-        first, stop = np.flatnonzero(np.diff(wrong, prepend=False, append=False)).reshape(-1, 2).T
+        first, stop = runs(wrong)
         tier, more = speaker.tier, f", and in {len(first) - 1} later stretches" * (len(first) > 1)
         return (
             f"{self.annotation.labels.name}: tier '{tier.name}' does not fit the sound from "

@@ -13,7 +13,7 @@ from voxtract.audio.files import AudioFile
 from voxtract.engine.annotation import Annotation, SpeakerLabels, annotate, beside
 from voxtract.engine.finding import InputFile, Source, egg_beside
 from voxtract.engine.weight_set import WeightSet
-from voxtract.errors import InputError, UsageError
+from voxtract.errors import InputError, UsageError, as_usage_error
 from voxtract.formats.labels import read_phone_map
 from voxtract.formats.praat_objects import read_formants, read_point_process
 from voxtract.options.selection import FormantRows, Selection, TimedRows
@@ -33,10 +33,8 @@ class Sidecars:
     def __init__(self, selection: Selection, weights: WeightSet, select: Sequence[str] = ()) -> None:
         """Labels that match `select` are used as they are, even if they could be aligned."""
         self._selection, self._weights, self._select = selection, weights, select
-        try:
+        with as_usage_error():
             self._phone_map = read_phone_map(Path(selection.phone_map)) if selection.phone_map else {}
-        except InputError as error:
-            raise UsageError(str(error)) from error
         if selection.language or selection.pronunciation_files:
             from voxtract.transcripts.pronouncing import lexicon
 

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from voxtract.arrays import Floats
-from voxtract.errors import InputError, UsageError
-from voxtract.formats.praat_objects import read_formants, read_pitch_tier
+from voxtract.errors import InputError, UsageError, as_usage_error
+from voxtract.formats.praat_objects import read_formants, read_pitch_tier, read_tier
 from voxtract.formats.praat_text import Reader
 from voxtract.formats.sheets import column_key, read_sheet
 from voxtract.formats.text import read_bytes
@@ -43,10 +43,8 @@ def _from_text(name: str, given: Any) -> tuple[Floats, Floats]:
         shapes = f"{', '.join(PITCH_SHAPES)}, " if name == "pitch" else ""
         forms = f"a number, {shapes}points as TIME:VALUE,TIME:VALUE, or a file that exists"
         raise UsageError(f"{CONTOURED[name].words} must be {forms}, not '{given}'")
-    try:
+    with as_usage_error():
         return _read_contour(Path(given), name)
-    except InputError as error:
-        raise UsageError(str(error)) from error
 
 
 def _from_pair(pair: Any) -> tuple[Floats, Floats]:
@@ -76,9 +74,7 @@ def _read_praat(path: Path, name: str) -> tuple[Floats, Floats]:
     reader, wanted = Reader.of(path, path.name), _TIERS.get(name, "RealTier")
     if (kind := reader.kind()) != wanted:
         raise InputError(path.name, f"it holds a Praat {kind}, but {CONTOURED[name].words} needs a table or {wanted}")
-    reader.number(), reader.number()  # the time domain
-    times, values = np.reshape([(reader.number(), reader.number()) for _ in range(reader.count())], (-1, 2)).T
-    return times, values
+    return read_tier(reader)
 
 
 def _read_table(path: Path, name: str) -> tuple[Floats, Floats]:

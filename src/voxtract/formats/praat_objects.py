@@ -18,7 +18,7 @@ Domain = tuple[float, float]
 def write_textgrid(labels: Labels, path: Path) -> None:
     """The long form, in UTF-8. Gaps become empty intervals, as Praat needs."""
     end = max([labels.end or 0, *(tier.ends.max(initial=0) for tier in labels.tiers)])
-    lines = [header("TextGrid", labels.start, end) + f"tiers? <exists>\nsize = {len(labels.tiers)}\nitem []:"]
+    lines = ["tiers? <exists>", f"size = {len(labels.tiers)}", "item []:"]
     for number, tier in enumerate(labels.tiers, 1):
         kind, word = ("TextTier", "points") if tier.points else ("IntervalTier", "intervals")
         entries = list(zip(tier.starts.tolist(), tier.ends.tolist(), tier.labels, strict=True))
@@ -30,8 +30,7 @@ def write_textgrid(labels: Labels, path: Path) -> None:
             times = [f"number = {first:.12g}"] if tier.points else [f"xmin = {first:.12g}", f"xmax = {last:.12g}"]
             lines.append(f"        {word} [{count}]:")
             lines += [" " * 12 + line for line in (*times, f"{'mark' if tier.points else 'text'} = {quoted(label)}")]
-    with written_whole(path) as file:
-        file.write("\n".join([*lines, ""]).encode())
+    _write(path, "TextGrid", (labels.start, end), lines)
 
 
 def write_point_process(path: Path, domain: Domain, times: Floats) -> None:
@@ -81,7 +80,7 @@ def read_formants(path: Path, name: str) -> FormantTracks:
     """Of a Formant or a FormantGrid."""
     reader, kind = _opened(path, name, "Formant", "FormantGrid")
     if kind == "FormantGrid":
-        tiers = [[_read_tier(reader) for _ in range(reader.count())][:4] for _ in range(2)]
+        tiers = [[read_tier(reader) for _ in range(reader.count())][:4] for _ in range(2)]
         time = np.unique(np.concatenate([np.zeros(0), *(times for times, _ in tiers[0])]))
         values = np.full((len(time), 4, 2), np.nan)
         for kind_of_value, own in enumerate(tiers):
@@ -101,7 +100,7 @@ def _opened(path: Path, name: str, *kinds: str) -> tuple[Reader, str]:
     reader = Reader.of(path, name)
     if (kind := reader.kind()) not in kinds:
         raise InputError(name, f"it holds a Praat {kind}, not a {' or '.join(kinds)}")
-    reader.number(), reader.number()
+    reader.number(), reader.number()  # the time domain
     return reader, kind
 
 
@@ -110,8 +109,9 @@ def _read_frame(reader: Reader) -> list[tuple[float, float]]:
     return [*((reader.number(), reader.number()) for _ in range(reader.count())), *[(np.nan, np.nan)] * 4][:4]
 
 
-def _read_tier(reader: Reader) -> tuple[Floats, Floats]:
-    reader.number(), reader.number()
+def read_tier(reader: Reader) -> tuple[Floats, Floats]:
+    """The times and values of a PitchTier, a DurationTier or the like, whose kind has been read."""
+    reader.number(), reader.number()  # the time domain
     return _read_points(reader)
 
 

@@ -11,7 +11,7 @@ from voxtract.arrays import doubles
 from voxtract.classifiers.phonetic import FEATURES, OUTPUTS
 from voxtract.classifiers.recurrent import MOST_HIDDEN, Recurrent
 from voxtract.dsp.kalman import Sensors
-from voxtract.errors import InputError, UsageError
+from voxtract.errors import UsageError, as_usage_error
 from voxtract.formats.archives import read_model, write_model
 from voxtract.phones.ipa import MANNERS
 from voxtract.tracking.phone_model import CEPSTRA, PhoneModel
@@ -69,10 +69,8 @@ def given_model(given: object, read: Callable[[Path], Kind], kind: type[Kind]) -
         return model
     if not isinstance(given, str | os.PathLike):
         raise UsageError("model must be the file, or the result, of `train` for this command")
-    try:
+    with as_usage_error():
         return read(Path(given))
-    except InputError as error:
-        raise UsageError(str(error)) from error
 
 
 def _check_shapes(arrays: Mapping[str, Any], shapes: Mapping[str, tuple[int, ...]]) -> None:

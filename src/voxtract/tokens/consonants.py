@@ -11,7 +11,7 @@ import polars as pl
 from voxtract.arrays import Bools, Floats, Ints
 from voxtract.dsp.multitaper import Moments
 from voxtract.engine.annotation import TOUCHING, Annotation, SpeakerLabels, beside
-from voxtract.engine.finding import InputFile, Source, destinations
+from voxtract.engine.finding import InputFile, Source, as_file, destinations
 from voxtract.engine.job import Delivery, opened
 from voxtract.engine.workers import Workers
 from voxtract.errors import UsageError
@@ -57,8 +57,7 @@ class ConsonantJob(IntervalJob):
         marks, grids = self._own.marks, self._own.textgrids
         if marks and len(found) > 1 and not os.path.isdir(marks):
             raise UsageError(f"'{marks}' cannot serve {len(found)} recordings: give a folder with a file for each")
-        files = [each if isinstance(each, InputFile) else InputFile(Path(each.name), each.name) for each in found]
-        return destinations(files, Path(grids), _GRID) if grids else []
+        return destinations(list(map(as_file, found)), Path(grids), _GRID) if grids else []
 
     def files_read(self, file: InputFile) -> list[Path]:
         reviewed = [self.reviewed.path] if self.reviewed and self.reviewed.has_marks(file.name) else []

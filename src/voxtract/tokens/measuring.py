@@ -211,9 +211,8 @@ class IntervalJob(BatchJob[Tabulated]):
         whole = 0, recording.duration
         pieces = self.measure_blocks(recording, channels, whole, measure_block, workers)
         frames = {channel: FrameMeasures.join(own) for channel, own in pieces.items()}
-        fit = check.finish()
-        intervals = intervals.with_misaligned(fit.misaligned)
-        notes = tuple(note for note in fit.notes if phonetic or note not in annotation.notes)
+        misaligned, notes = check.finish(phonetic)
+        intervals = intervals.with_misaligned(misaligned)
         if not intervals.token.any():
             wanted = "matches the selection" if options.select else f"is a known {self.kind}"
             notes += (no_row_note(recording.name, wanted, every.rows(every.token > 0)),)

@@ -75,13 +75,11 @@ class VoiceMeasurement:
             (ChannelSpan(recording, n, start, end, 1, self._channels[n], None, self._job.weights), tracks[n])
             for n, (start, end) in zip(self._row_channels.tolist(), self._row_spans.tolist(), strict=True)
         )
-        fit = self._check.finish()
-        of_phones = self._annotation.notes if self._annotation else ()
-        notes = tuple(note for note in fit.notes if self._are_phones or note not in of_phones)
+        misaligned, notes = self._check.finish(self._are_phones)
         if not sources:
             notes += (no_row_note(recording.name, "matches the selection", self._every),)
         return MeasuredVoice(
-            self._table(sources, self._intervals.with_misaligned(fit.misaligned)), sources, tuple(eggs), notes
+            self._table(sources, self._intervals.with_misaligned(misaligned)), sources, tuple(eggs), notes
         )
 
     def _measure(self, analysis: Analysis) -> _BlockResult | None:

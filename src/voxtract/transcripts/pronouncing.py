@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from voxtract.alignment.aligning import MOST_SECONDS, MOST_WORDS
 from voxtract.alignment.results import Utterance
-from voxtract.errors import InputError, UsageError
+from voxtract.errors import InputError, as_usage_error
 from voxtract.options.selection import Selection
 from voxtract.phones.words import Word
 from voxtract.pronunciation.lexicon import Lexicon
@@ -49,10 +49,8 @@ class Pronounced(NamedTuple):
 
 def lexicon(selection: Selection, language: str | None = None) -> Lexicon:
     letters = Path(selection.letters) if selection.letters else None
-    try:
+    with as_usage_error():
         return lexicon_of(language or selection.language, selection.dictionaries, letters)
-    except InputError as error:
-        raise UsageError(str(error)) from error
 
 
 def pronounced(transcript: Transcript, selection: Selection, duration: float) -> Pronounced:

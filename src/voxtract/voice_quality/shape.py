@@ -8,6 +8,7 @@ import numpy as np
 
 from voxtract.arrays import Floats, doubles, singles
 from voxtract.dsp.grids import interpolate
+from voxtract.dsp.products import row_product
 from voxtract.kernel import kernel
 from voxtract.network.features import RATE
 from voxtract.source.pulses import Pulses, excitation
@@ -69,19 +70,11 @@ def _templates() -> tuple[Floats, Floats]:
 
 @kernel
 def _blend(cycles: Floats, templates: Floats, parameters: Floats) -> Floats:
-    """The templates' parameters weighted by likelihood, which fills the gaps in their grid; then the best fit.
-
-    The correlations are not a matrix product, since BLAS's own threads would fight ours for the cores.
-    """
+    """The templates' parameters weighted by likelihood, which fills the gaps in their grid; then the best fit."""
     out, row = np.empty((len(cycles), 4)), np.empty(templates.shape[1], np.float32)
     for k in range(len(cycles)):
-        row[:], best = 0, 0.0
-        for i in range(0, _POINTS, 4):
-            a, b, c, d = cycles[k, i], cycles[k, i + 1], cycles[k, i + 2], cycles[k, i + 3]
-            for j in range(len(row)):
-                row[j] += (
-                    a * templates[i, j] + b * templates[i + 1, j] + c * templates[i + 2, j] + d * templates[i + 3, j]
-                )
+        row_product(cycles[k], templates, row)  # the correlations of one cycle at a time, to save memory
+        best = 0.0
         for value in row:
             best = max(best, float(value))
         total = first = second = third = 0.0
