@@ -9,8 +9,10 @@ from parselmouth.praat import call
 import voxtract
 from tests.speech import DATA, needs_recordings, run
 from voxtract import InputError, read_labels
+from voxtract.formats.labels import read_phone_map
 from voxtract.formats.praat_objects import read_formants, read_point_process, write_textgrid
 from voxtract.formats.sheets import read_sheet
+from voxtract.phones.ipa import Phone
 from voxtract.phones.tiers import Labels, Tier
 
 PHONES = [(0.0, 0.5, "sil"), (0.5, 0.75, "ae"), (0.75, 1.0, "t")]
@@ -222,3 +224,9 @@ def test_praat_opens_our_objects_and_we_read_them_back(labelled, tmp_path):
         run("formants", labelled, "-o", tmp_path / "one.formant").exit_code == 0
         and (tmp_path / "one.formant").is_file()
     )
+
+
+@pytest.mark.parametrize("case", [str.lower, str.title, str.upper])
+def test_a_phone_map_needs_no_voicing_for_a_sonorant_in_any_case(tmp_path, case):
+    (path := tmp_path / "map.csv").write_text(f"label,manner,voiced\na,{case('vowel')},\nt,{case('stop,no')}\n")
+    assert read_phone_map(path) == {"a": Phone("vowel", True), "t": Phone("stop", False)}

@@ -166,10 +166,8 @@ def read_phone_map(path: Path) -> dict[str, Phone]:
     sheet, phones = read_sheet(path, path.name, {"label": ("symbol",)}, optional), dict[str, Phone]()
     cells = [sheet.texts(column) if column in sheet.places else [""] * len(sheet.rows) for column in optional]
     for row, (label, like, manner, voiced) in enumerate(zip(sheet.texts("label"), *cells, strict=True)):
-        manner, voiced = (
-            manner.lower(),
-            voiced.lower() or {"vowel": "1", "approximant": "1", "nasal": "1"}.get(manner, ""),
-        )
+        manner = manner.lower()
+        voiced = voiced.lower() or ("yes" if manner in ("vowel", "approximant", "nasal") else "")
         if like:
             phone = from_ipa(like) or from_arpabet(like)
         else:
