@@ -164,5 +164,6 @@ def _simulated_boundaries(seed: int, trained: Trained, tables: AlignerTables, we
     words = [Word("", (run,), dict(zip(run, run, strict=True))) for run in runs]
     found = list(filter(None, search(scores_of(trained.model, features), words, States(tables), forced=True)))
     truth = on_landmarks(exact, features, inner=False).edges[:-1][np.array(labels) != ""]
-    starts, certainty = (np.hstack([[], *(each[field][:-1] for each in found)]) for field in (1, 2))
+    starts = np.hstack([[], *(each.edges[:-1] for each in found)])
+    certainty = np.hstack([[], *(each.certainty[:-1] for each in found)])
     return np.array([certainty, np.abs(starts - truth) <= 2])

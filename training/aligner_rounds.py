@@ -1,4 +1,4 @@
-"""The aligner's stage of training.
+"""The rounds in which the aligner's network is trained.
 
 The network first learns from the simulator, whose boundaries are exact. In each round after that it aligns real speech
 with its transcripts, the boundaries are moved onto landmarks, and it learns from those.
@@ -87,7 +87,7 @@ def trained(given: Material, work: Path, seed: int, fraction: float) -> Trained:
             usable = [n for n in np.flatnonzero(~given.held_out) if given.transcripts[n][1]]
             chosen = rng.permutation(usable)[: int(np.ceil(own.share * len(usable)))]
             found = aligned(given, chosen, so_far, own.any_speech)
-            durations, spread = durations_of(found.values()) if found else so_far[1:3]
+            durations, spread = durations_of(found.values()) if found else (so_far.durations, so_far.duration_spread)
             steps, lessons = max(round(own.steps * fraction), 2), _lessons(given, found, inventory)
             loss = fit(so_far.model, lessons, steps, own.rate, own.decay, int(rng.integers(2**31)))
             torch.save((so_far.model.state_dict(), durations, spread, loss), draft := path.with_suffix(".part"))

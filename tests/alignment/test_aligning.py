@@ -142,4 +142,5 @@ def test_an_excerpt_is_not_foreign_to_the_whole_text(rng):
     words = text(rng, 400)
     scores, truth = spoken(words[200:260], rng)
     result, times, _ = aligned(scores, Utterance(words))
-    assert result.spoilt_share > 0.8 and not result.foreign and np.abs(times[200:260] - truth).max() < 0.05
+    assert np.mean([each.spoilt for each in result.words if each.phones]) > 0.8
+    assert not result.foreign and np.abs(times[200:260] - truth).max() < 0.05

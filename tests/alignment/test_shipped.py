@@ -60,7 +60,8 @@ def test_real_sentences_are_near_their_hand_labels_and_fit_no_other_text():
     for sentence, other in itertools.pairwise(sentences):
         scores = scores_of(sentence.samples)
         errors += [times - truth[1:] for truth, times, _ in paired(sentence, aligned(scores, sentence.words))]
-        assert align(scores, [Utterance(other.words)], SHIPPED).spoilt_share > 0.5
+        words = align(scores, [Utterance(other.words)], SHIPPED).words
+        assert np.mean([each.spoilt for each in words if each.phones]) > 0.5
     assert np.abs(errors).mean() < 0.015
 
 

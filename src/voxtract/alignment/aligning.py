@@ -25,8 +25,8 @@ _SMALL_SEARCH = 200_000  # words times frames, which need no guide
 _MOST_WORDS_AT_ONCE = 40  # on average; given times that overlap more than this are no guide
 _MOST_CROWDING = 4  # a text that would take this many times the recording at the greatest speed is not tried,
 _SHORT_TEXT = 2000  # unless it would take fewer frames than this
-_SPOILT = 0.5  # a confidence
-_FOREIGN = 0.8  # the share of the words that are spoilt
+_SPOILT = 0.5  # a word with less confidence than this is marked as misaligned
+_FOREIGN = 0.8  # with this share of its words marked so, a transcript is taken for another recording's
 _LEAST_PHONES = 12  # in a transcript that is long enough to tell
 _EXCERPT = 0.25  # words that fit so much of a recording are its own, whatever else the text holds
 _UNHEARD = Found(0, np.empty(0), np.empty(0), fit=-3, expected_fit=3, overlap=0, astray=(True, True))
@@ -36,7 +36,7 @@ def align(scores: Floats, utterances: Sequence[Utterance], weights: Weights) -> 
     """`scores` are the `frame_scores` of a whole channel, and the utterances are in order of time."""
     words = [word for utterance in utterances for word in utterance.words]
     if not words:
-        return Alignment((), 0, False)
+        return Alignment((), False)
     if len(scores) < 3 or sum(map(least_frames, words)) > max(_MOST_CROWDING * len(scores), _SHORT_TEXT):
         raise RefusalError(
             f"its transcript has {len(words)} words, far more than {(len(scores) - 1) * STEP:g} s can hold"
@@ -55,7 +55,7 @@ def align(scores: Floats, utterances: Sequence[Utterance], weights: Weights) -> 
         and sum(len(each.phones) for each in judged) >= _LEAST_PHONES
         and fitted_seconds < _EXCERPT * len(scores) * STEP
     )
-    return Alignment(timed, spoilt_share, foreign)
+    return Alignment(timed, foreign)
 
 
 def locate(scores: Floats, utterances: Sequence[Utterance], states: States) -> tuple[list[Found], Bools]:

@@ -23,7 +23,7 @@ _TAILS = 6  # degrees of freedom of the log of a duration, since any phone may b
 
 class Boundaries(NamedTuple):
     position: Floats  # in frames
-    certainty: Floats  # the probability that lies within two frames of it
+    certainty: Floats  # the probability that the true boundary lies within two frames of it
 
 
 def place(

@@ -31,10 +31,9 @@ class TimedWord(NamedTuple):
     end: float
     phones: tuple[TimedPhone, ...]  # none for unknown speech or a noise
     confidence: float  # the probability that the word was said here, by one voice alone
-    spoilt: bool
+    spoilt: bool  # whether it does not fit the sound; tables and TextGrids call that misaligned
 
 
 class Alignment(NamedTuple):
     words: tuple[TimedWord, ...]  # one for each word given
-    spoilt_share: float
     foreign: bool  # whether the transcript is of another recording

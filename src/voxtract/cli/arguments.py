@@ -107,7 +107,7 @@ tracks = path(
 )
 model = path("--model", "What `voxtract train` wrote.  [default: the shipped model]")
 preset = click.option("--preset", type=click.Choice(["thesis"]), help="The system of Burrows (1996), at 8 kHz.")
-jobs = click.option("--jobs", type=click.IntRange(1), metavar="N", help="Threads.  [default: one for each core]")
+jobs = click.option("--jobs", type=click.IntRange(1), metavar="N", help="How many cores to use.  [default: all]")
 part = together(
     number("--channel", "N", "From 1.  [default: each speech channel by itself]", int),
     click.option("--egg", metavar="auto|none|CHANNEL|FILE", help="Where the electroglottograph is.  [default: auto]"),

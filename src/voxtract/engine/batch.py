@@ -26,7 +26,7 @@ from voxtract.options.selection import Running
 class BatchItem(NamedTuple):
     file: InputFile
     destination: Path | None  # for a command that writes a file for each recording
-    key: str = ""
+    key: str = ""  # in the store
 
     @property
     def name(self) -> str:
@@ -34,6 +34,8 @@ class BatchItem(NamedTuple):
 
 
 class _Done(NamedTuple):
+    """One recording's work. A cluster's worker gives neither field, and leaves its work in the store."""
+
     delivery: Delivery | None = None  # None where it is to be read from the store
     kept: Kept | None = None
 
@@ -67,8 +69,8 @@ class Batch:
         self._stack, self._good, self._finished, self._store = ExitStack(), list[BatchItem](), False, None
         self._kept, self._read = list[Kept](), lru_cache(1)(read_table)
         if output is not None and (len(items) > 1 or running.cluster):
-            within = items[0].destination not in (None, output)
-            folder = output / ".voxtract" if within else output.with_name(f".{output.name}.voxtract")
+            is_folder = items[0].destination not in (None, output)
+            folder = output / ".voxtract" if is_folder else output.with_name(f".{output.name}.voxtract")
             self._store = Store(folder.absolute(), job.provenance())
             if os.path.isdir(folder):
                 destinations = [each.destination for each in items if each.destination]

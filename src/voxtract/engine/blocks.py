@@ -74,14 +74,5 @@ def _one_pass(recording: Recording, channels: Sequence[int], edges: list[float])
             pieces.append(chunk if len(columns) == len(chunk) else chunk[columns])
         held = np.concatenate(pieces, 1)
         for channel, samples in zip(channels, held[:, : max(stop - held_from, 0)], strict=True):
-            yield Block(
-                samples,
-                rate,
-                channel,
-                origin,
-                edges[number],
-                edges[number + 1],
-                number == len(stops) - 1,
-                None,
-                number == 0,
-            )
+            start, end = edges[number : number + 2]
+            yield Block(samples, rate, channel, origin, start, end, last=number == len(stops) - 1, first=number == 0)

@@ -15,17 +15,17 @@ import polars as pl
 from voxtract.engine.job import Delivery
 from voxtract.formats.output import written_whole
 
-_ABOUT = "voxtract recordings"
+_ABOUT = "voxtract recordings"  # the key, in a file's metadata, of the list of what it holds
 
 
 class Kept(NamedTuple):
     """Where one recording's work is."""
 
     path: Path
-    first: int
+    first: int  # row in that file
     rows: int | None  # None if it gave no table
     notes: list[str]
-    written: list[list[Any]]  # signatures
+    written: list[list[Any]]  # the `signature` of each file that it wrote
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,7 @@ class Store:
         return {key: kept for key, kept in listed if all(signature(Path(each[0])) == each for each in kept.written)}
 
     def saved_alone(self, key: str) -> Kept | None:
+        """Work that was a pack by itself, whose file can be found without a search."""
         return self._contents(self._path([key])).get(key)
 
     def save(self, deliveries: Mapping[str, Delivery]) -> dict[str, tuple[Delivery, Kept]]:

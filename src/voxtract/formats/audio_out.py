@@ -13,7 +13,7 @@ from voxtract.formats.output import written_whole
 SUFFIXES = (".wav", ".flac", ".aiff", ".aif")
 FLOATING = ("FLOAT", "DOUBLE")
 _KEPT = ("PCM_U8", "PCM_S8", "PCM_16", "PCM_24", "PCM_32", *FLOATING, "ULAW", "ALAW")
-_MOST_WAV_VALUES = 1 << 29  # at 8 bytes each, all that a WAV header can count
+_LARGEST_WAV = 4_240_000_000  # bytes of samples: a little under all that a WAV header can count
 
 
 def sample_format(subtype: str, path: Path) -> str:
@@ -31,7 +31,7 @@ def write_audio(
     """The pieces make up `shape`, (samples, channels), and lie within -1 and 1 unless `subtype` is floating."""
     subtype, container = sample_format(subtype, path), _container(path)
     width = {"PCM_16": 2, "PCM_24": 3, "DOUBLE": 8}.get(subtype, 4)
-    container = "RF64" if container == "WAV" and shape[0] * shape[1] * width > 7.9 * _MOST_WAV_VALUES else container
+    container = "RF64" if container == "WAV" and shape[0] * shape[1] * width > _LARGEST_WAV else container
     with written_whole(path) as file:
         try:
             with soundfile.SoundFile(

@@ -34,6 +34,7 @@ class FlowPieces(Rows):
 
 class FlowJob(RowsJob[FlowPieces]):
     command = "flow"
+    steps = "samples", "features", "posteriors", "contour", "whitened", "glottis", "flow"
 
     def measure(self, analysis: Analysis, check: LabelCheck) -> FlowPieces:
         block, pieces = analysis.block, np.empty(1, object)

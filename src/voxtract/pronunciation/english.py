@@ -18,7 +18,8 @@ from voxtract.phones.label_sets import ARPABET, from_arpabet
 
 Phones = tuple[str, ...]
 
-_END, _START = 3, 2  # of the phones; the letters end with 2, and then count from 3
+_START, _END = 2, 3  # the network's codes around a word's phones, whose own codes follow
+_NO_MORE_LETTERS, _LETTER_A = 2, 3  # and its codes for the spelling
 _LONGEST = 18  # letters that the network reads well at once
 _MOST_PHONES = 24
 _INITIALS = 4  # letters: a word no longer than this may be said letter by letter
@@ -86,7 +87,7 @@ def _plural_ending(last: str) -> Phones:
 def _predicted(letters: str) -> Phones:
     weights, phones = _network(), list[str]()
     state: Floats = np.zeros(weights["enc_w_hh"].shape[1])
-    for code in (*(ord(letter) - ord("a") + 3 for letter in letters), 2):
+    for code in (*(ord(letter) - ord("a") + _LETTER_A for letter in letters), _NO_MORE_LETTERS):
         state = _gru_step("enc", code, state)
     code = _START
     for _ in range(_MOST_PHONES):

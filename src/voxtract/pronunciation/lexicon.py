@@ -22,7 +22,7 @@ class Lexicon:
 
     def __init__(self, spelling: Spelling, dictionary: Mapping[str, Sequence[Phones]] | None = None) -> None:
         self.spelling, self._dictionary = spelling, dictionary or {}
-        self._sounds = {} if isinstance(spelling, English) and not dictionary else _sounds(self._dictionary)
+        self._sounds = _sounds(self._dictionary)
         self._words: dict[Token, Word] = {}
 
     @classmethod

@@ -15,7 +15,7 @@ def english_readings(text: str) -> list[str]:
         wholes = _whole(match[1].replace(",", ""))
         return [f"{wholes[0]} point {_digits(match[2][1:])}"] if match[2] else wholes
     if match := re.fullmatch(r"(\d{1,9})(st|nd|rd|th)", text):
-        return [_spelled("en", int(match[1]), "ORDINAL")]
+        return [_in_english(int(match[1]), "ORDINAL")]
     if match := re.fullmatch(r"(\d+)'?s", text):
         return [re.sub("y$", "ie", each) + "s" for each in _whole(match[1])]
     if match := re.fullmatch(r"(\d\d?):(\d\d)", text):
@@ -41,24 +41,24 @@ def readings(digits: str, language: str) -> list[str]:
 def _whole(digits: str) -> list[str]:
     if len(digits) > _LONGEST or (len(digits) > 1 and digits[0] == "0"):
         return [_digits(digits, "oh"), _digits(digits)]
-    plain = _spelled("en", int(digits), "CARDINAL")
+    plain = _in_english(int(digits), "CARDINAL")
     with_and = re.sub(r"(hundred|thousand) (?=[\w-]+$)(?!thousand|\w+illion)", r"\1 and ", plain)
     ways = [plain, with_and, *(re.sub(r"^one (?=\w)", "a ", each) for each in (plain, with_and))]
     if len(digits) == 4:
-        ways.insert(0, _spelled("en", int(digits), "YEAR"))
+        ways.insert(0, _in_english(int(digits), "YEAR"))
     if len(digits) > 2:
         ways.append(_digits(digits, "oh"))
     return list(dict.fromkeys(ways + ["oh"] * (digits == "0")))
 
 
 def _digits(digits: str, zero: str = "zero") -> str:
-    return " ".join(_spelled("en", int(digit), "CARDINAL") if int(digit) else zero for digit in digits)
+    return " ".join(_in_english(int(digit), "CARDINAL") if int(digit) else zero for digit in digits)
 
 
-def _spelled(language: str, number: int, purpose: str) -> str:
+def _in_english(number: int, purpose: str) -> str:
     from unicode_rbnf import FormatPurpose
 
-    return _engine(language).format_number(number, FormatPurpose[purpose]).text
+    return _engine("en").format_number(number, FormatPurpose[purpose]).text
 
 
 @functools.cache

@@ -92,9 +92,7 @@ class LetterTable(Spelling):
         for piece in self._pieces.findall(word):
             if piece in self.table:
                 phones += self.table[piece]
-            elif piece not in "-='" and not unicodedata.combining(
-                piece
-            ):  # an accent that the table leaves out is a tone
+            elif piece not in "-='" and not unicodedata.combining(piece):  # an accent that it lacks is a tone
                 return []
         return [tuple(phones)] if phones else []
 
