@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from voxtract.arrays import Floats
+from voxtract.arrays import Bools, Floats
 from voxtract.sound import Recording
 
 # Whole seconds, so that blocks share one grid at every sampling rate.
@@ -33,6 +33,10 @@ class Block:
     last: bool  # whether `end` itself is included
     egg: "Block | None" = None
     first: bool = True
+
+    def owns(self, times: Floats) -> Bools:
+        """For seconds of the recording. Each has one owner, as the first and last block take any that lie outside."""
+        return (self.first | (times >= self.start)) & (self.last | (times < self.end))
 
     def grid(self, step: float) -> Floats:
         """The multiples of `step` from `start` to `end`."""

@@ -161,8 +161,9 @@ class Labels:
         return ", ".join(f"{number} '{tier.name}'" for number, tier in enumerate(self.tiers, 1)) or "none"
 
 
-def confidence_tier(speaker: str | None) -> str:
-    return f"{speaker} - word confidence" if speaker else "word confidence"
+def confidence_tier(speaker: str | None, of: str = "word") -> str:
+    """The name of the aligner's tier of confidences, which are `of` each "word" or "boundary"."""
+    return f"{speaker} - {of} confidence" if speaker else f"{of} confidence"
 
 
 def _role(tier: Tier) -> tuple[str | None, str | None]:

@@ -140,8 +140,7 @@ def _blank_resonances(points: Points, rows: Bools) -> None:
 
 
 def _timing_columns(found: Obstruents, token: Ints) -> Columns:
-    closure, prevoicing, burst, vowel = found.marks[token].T
-    voice = np.where(np.isnan(prevoicing), vowel, prevoicing)
+    (closure, _, burst, vowel), voice = found.marks[token].T, found.voice_onsets[token]
     seconds = {"vot": voice - burst, "burst": burst, "voice_onset": voice, "vowel_onset": vowel}
     columns = {name: values.round(5) for name, values in (seconds | {"closure_duration": burst - closure}).items()}
     certainty = np.where(found.corrected, np.nan, found.certainty)

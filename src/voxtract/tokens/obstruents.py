@@ -49,13 +49,19 @@ class Obstruents:
         self.corrected = np.zeros(len(intervals), bool)
         self.spectra = np.full((*times.shape, len(Moments._fields) + 2), np.nan)  # then the band's limit, and if narrow
 
+    @property
+    def voice_onsets(self) -> Floats:
+        """The start of any prevoicing, and otherwise that of the vowel."""
+        _, prevoicing, _, vowel = self.marks.T
+        return np.where(np.isnan(prevoicing), vowel, prevoicing)
+
     def measure(self, analysis: Analysis) -> None:
         block, intervals = analysis.block, self._intervals
         here = intervals.channel == block.channel
-        stops = np.flatnonzero(self.stops & here & _is_own(block, (intervals.start + intervals.end) / 2))
+        stops = np.flatnonzero(self.stops & here & block.owns((intervals.start + intervals.end) / 2))
         self._mark(analysis, stops)
         released = stops[np.isfinite(self.marks[stops, 2])]
-        hissing = (self.fricatives & here)[:, None, None] & _is_own(block, self._times)
+        hissing = (self.fricatives & here)[:, None, None] & block.owns(self._times)
         if len(released) or hissing.any():
             limit = band_limit(block.samples, block.rate)
             starts = self.marks[released, 2] - _BURST_LEAD
@@ -98,10 +104,6 @@ class Obstruents:
             cut_off = at_edge > _STILL_STRONG * power.max(1, initial=0)
             narrow = (limit < _NEVER_ENOUGH) | (cut_off & (limit < _ALWAYS_ENOUGH))
         return np.column_stack([*moments(hertz, power), np.full(len(starts), limit), narrow])
-
-
-def _is_own(block: Block, times: Floats) -> Bools:
-    return (block.first | (times >= block.start)) & (block.last | (times < block.end))
 
 
 def _manner(annotation: Annotation, speaker: int, label: int) -> str:

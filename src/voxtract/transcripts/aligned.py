@@ -84,11 +84,12 @@ def _tiers(speaker: AlignedSpeaker, duration: float) -> list[Tier]:
     marks = [
         (each.start, each.end, f"{each.confidence:.2f}" + f" {MISALIGNED}" * each.spoilt) for each in speaker.words
     ]
+    points = [(at, at, f"{value:.2f}") for at, value in boundaries.items()]
     return [
         with_pauses(f"{prefix}words", [(each.start, each.end, each.word.text) for each in speaker.words]),
         with_pauses(f"{prefix}phones", [(each.start, each.end, each.label) for _, each in phones]),
         Tier.of(confidence_tier(speaker.name), marks),
-        Tier.of(f"{prefix}boundary confidence", [(at, at, f"{value:.2f}") for at, value in boundaries.items()], True),
+        Tier.of(confidence_tier(speaker.name, "boundary"), points, True),
     ]
 
 
