@@ -52,7 +52,7 @@ class Obstruents:
     @property
     def voice_onsets(self) -> Floats:
         """The start of any prevoicing, and otherwise that of the vowel."""
-        _, prevoicing, _, vowel = self.marks.T
+        prevoicing, vowel = self.marks[:, 1], self.marks[:, 3]
         return np.where(np.isnan(prevoicing), vowel, prevoicing)
 
     def measure(self, analysis: Analysis) -> None:
