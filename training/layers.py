@@ -14,16 +14,17 @@ class Block(nn.Module):
 
     def __init__(self, width: int, offsets: tuple[int, ...]) -> None:
         super().__init__()
-        self.offsets = offsets
+        self.offsets, self.width = offsets, width
         self.norm, self.inner, self.outer = nn.LayerNorm(width), nn.Linear(width, width), nn.Linear(width, width)
         nn.init.zeros_(self.outer.weight)
 
     def forward(self, state: Tensor) -> Tensor:
-        own, shared = self.norm(state).chunk(2, -1)
-        if self.offsets:
-            shifts = [sign * offset for offset in self.offsets for sign in (1, -1)]
-            context = [_delayed(part, shift) for part, shift in zip(shared.chunk(len(shifts), -1), shifts, strict=True)]
+        shifts, half = [sign * offset for offset in self.offsets for sign in (1, -1)], self.width // 2
+        own, *parts = self.norm(state).split([half, *([half // len(shifts)] * len(shifts) if shifts else [half])], -1)
+        if shifts:
+            context = [_delayed(part, shift) for part, shift in zip(parts, shifts, strict=True)]
         else:
+            (shared,) = parts
             for offset in (1, 3, 9):
                 shared = (shared + _delayed(shared, offset) + _delayed(shared, -offset)) * 0.4
             context = [shared]

@@ -54,7 +54,7 @@ def for_variance_model(weights: Weights, seed: int) -> np.ndarray:
     poles = fitted_poles(whiten(samples), posteriors, numbering)
     evidence = variance_model.Evidence(posteriors, numbering, poles, clipped)
     out = np.zeros(len(truth), _VARIANCE_MODEL)
-    out["cues"] = variance_model.cues(evidence).swapaxes(0, 1)
+    out["cues"] = variance_model.cues(evidence)
     out["value"], out["sd"], out["doubt"] = variance_model.sources(evidence)
     out["truth"], out["weight"] = (
         np.hstack([truth["frequency"], np.log(truth["bandwidth"])]),

@@ -12,12 +12,14 @@ WIDTH = 48
 
 
 class VarianceModel(nn.Module):
-    inputs, outputs = (4, 100, variance_model.CUES), ("adjustments",)
+    """Each frame has four rows, one for each formant, so a shift of four rows stays with one formant."""
+
+    inputs, outputs = (100, variance_model.CUES), ("adjustments",)
 
     def __init__(self) -> None:
         super().__init__()
         self.entry = nn.Sequential(nn.Linear(variance_model.CUES, WIDTH), nn.ReLU(), nn.Linear(WIDTH, WIDTH))
-        self.blocks = nn.Sequential(Block(WIDTH, (1,)), Block(WIDTH, (2, 4)))
+        self.blocks = nn.Sequential(Block(WIDTH, (4,)), Block(WIDTH, (8, 16)))
         self.heads = nn.Linear(WIDTH, 2 * variance_model.ADJUSTMENTS)
         nn.init.zeros_(self.heads.weight)
 
@@ -28,8 +30,8 @@ class VarianceModel(nn.Module):
         """The Laplace likelihood of the truth under the smoothed tracks, for (batch, frames) cases."""
         known = {name: torch.from_numpy(cases[name].astype(np.float32)).transpose(0, 1) for name in cases.dtype.names}
         frames, batch = known["weight"].shape[:2]
-        adjustments = self(known["cues"].permute(1, 2, 0, 3).reshape(batch * 4, frames, -1))
-        by_track = adjustments.reshape(batch, 4, frames, 2, -1).permute(2, 0, 3, 1, 4).reshape(frames, batch, 8, -1)
+        adjustments = self(known["cues"].transpose(0, 1).reshape(batch, frames * 4, -1))
+        by_track = adjustments.reshape(batch, frames, 4, 2, -1).permute(1, 0, 3, 2, 4).reshape(frames, batch, 8, -1)
         sources = known["value"], known["sd"], known["doubt"]
         mean, variance = smooth(*variance_model.state_space(*sources, by_track, torch))
         variance = variance + known["doubt"] ** 2

@@ -14,7 +14,7 @@ def test_the_cues_say_which_formants_have_no_pole_and_are_zero_for_what_is_missi
     posteriors = frame_posteriors(samples, SHIPPED)
     numbering = number_peaks(posteriors.formant_peaks, posteriors.observed, SHIPPED.calibration.numbering)
     poles = fitted_poles(whiten(samples), posteriors, numbering)
-    cues = variance_model.cues(variance_model.Evidence(posteriors, numbering, poles, np.zeros(1))).transpose(2, 1, 0)
+    cues = variance_model.cues(variance_model.Evidence(posteriors, numbering, poles, np.zeros(1))).transpose(2, 0, 1)
     found = np.isfinite(poles.frequency)
     assert np.isfinite(cues).all() and 0.1 < found.mean() < 0.9
     np.testing.assert_array_equal(cues[16], found)

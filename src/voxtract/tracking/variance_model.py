@@ -42,8 +42,8 @@ class Sources(NamedTuple):
 
 
 def model(evidence: Evidence, weights: Weights) -> tuple[Dynamics, Observations]:
-    (adjustments,) = weights.run("variance_model", cues(evidence))
-    by_track = adjustments.reshape(4, -1, 2, ADJUSTMENTS).transpose(1, 2, 0, 3).reshape(-1, 8, ADJUSTMENTS)
+    (adjustments,) = weights.run("variance_model", cues(evidence).reshape(-1, CUES))
+    by_track = adjustments.reshape(-1, 4, 2, ADJUSTMENTS).swapaxes(1, 2).reshape(-1, 8, ADJUSTMENTS)
     return state_space(*sources(evidence), by_track, np)
 
 
@@ -71,7 +71,7 @@ def sources(evidence: Evidence) -> Sources:
 
 
 def cues(evidence: Evidence) -> Floats:
-    """The variance model's input, (4, frames, CUES): each formant is judged by itself. What is missing is 0."""
+    """The variance model's input, (frames, 4, CUES): each formant is judged by itself. What is missing is 0."""
     posteriors, numbering, poles, clipped = evidence
     of_frames = np.empty((4, len(posteriors.f0)), np.float32)
     of_frames[0], of_frames[1], of_frames[2], of_frames[3] = posteriors.f0, posteriors.voicing, clipped, poles.error.T
@@ -81,7 +81,7 @@ def cues(evidence: Evidence) -> Floats:
 
 @kernel
 def _cues(of_frames: Floats, of_network: Floats, of_poles: Floats, features: Floats) -> Floats:
-    out = np.zeros((4, len(features), CUES), np.float32)
+    out = np.zeros((len(features), 4, CUES), np.float32)
     for k in range(len(features)):
         f0, voicing, clipped, error = of_frames[0, k], of_frames[1, k], of_frames[2, k], of_frames[3, k]
         mean_sd = (of_network[1, k, 0] + of_network[1, k, 1] + of_network[1, k, 2] + of_network[1, k, 3]) / 4
@@ -120,14 +120,14 @@ def _cues(of_frames: Floats, of_network: Floats, of_poles: Floats, features: Flo
                 _arcsinh(pole_change / 20),
                 np.float64(math.cos(np.float32(2 * np.pi * (harmonic - np.floor(harmonic))))),
             )
-            out[n, k, n] = 1
+            out[k, n, n] = 1
             for place in range(len(row)):
-                out[n, k, 4 + place] = row[place] if abs(row[place]) < np.inf else 0
+                out[k, n, 4 + place] = row[place] if abs(row[place]) < np.inf else 0
             # The levels of the harmonics around, against the stronger of the two that lie each side of the formant.
             under = np.floor(harmonic)
             stronger = max(features[k, _bin(under, f0)], features[k, _bin(under + 1, f0)])
             for place in range(_HARMONICS):
-                out[n, k, 4 + len(row) + place] = 2 * (features[k, _bin(under - 2 + place, f0)] - stronger) + 1
+                out[k, n, 4 + len(row) + place] = 2 * (features[k, _bin(under - 2 + place, f0)] - stronger) + 1
     return out
 
 
