@@ -14,9 +14,28 @@ from voxtract.network.manners import PHONES
 from voxtract.network.outputs import FORMANT_BINS, FORMANT_SCALES, PITCH_SCALE, TARGET_BLUR
 
 _FLAGS = {"voicing": (1.5,), "speech": (0.7,), "creak": (0.7,), "observed": (0.25,) * 4}  # and how much each matters
-_HEADS = {"formants": 4 * FORMANT_BINS, "pitch": PITCH_SCALE.bins, "bandwidths": 8, "flags": 7}
+_HEADS = {"pitch": PITCH_SCALE.bins, "flags": 7}
 _TYPICAL_LOG_BANDWIDTH = 4.8
 _CONTEXT_WIDTH = 256
+
+
+class ResonanceHeads(nn.Module):
+    """They are exported by themselves, since pitch, manners and aligning have no use for them."""
+
+    inputs, outputs = (100, TRUNK), ("formants", "bandwidths")
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.formants, self.bandwidths = nn.Linear(TRUNK, 4 * FORMANT_BINS), nn.Linear(TRUNK, 8)
+
+    def raw(self, trunk: Tensor) -> tuple[Tensor, Tensor]:
+        return self.formants(trunk).reshape(*trunk.shape[:-1], 4, FORMANT_BINS), self.bandwidths(trunk)
+
+    def forward(self, trunk: Tensor) -> tuple[Tensor, Tensor]:
+        """Probabilities over the scales; and B1..B4 in Hz, then their relative sd."""
+        formants, bandwidths = self.raw(trunk)
+        offset = torch.tensor([_TYPICAL_LOG_BANDWIDTH] * 4 + [np.log(np.sqrt(2))] * 4, dtype=torch.float32)
+        return formants.softmax(-1), (bandwidths + offset).exp()
 
 
 class AcousticModel(nn.Module):
@@ -34,27 +53,27 @@ class AcousticModel(nn.Module):
         )
         self.exit = nn.Sequential(Block(TRUNK, (2, 4)), Block(TRUNK, (1, 2)), nn.LayerNorm(TRUNK))
         self.heads = nn.Linear(TRUNK, sum(_HEADS.values()))
+        self.resonance_heads = ResonanceHeads()
         self.phone_heads = nn.Linear(TRUNK, len(PHONES))  # not shipped: it makes the trunk keep what tells phones apart
 
     def raw(self, features: Tensor) -> tuple[Tensor, ...]:
         state = self.entry(features)
         grouped = state.reshape(*state.shape[:-2], -1, STRIDE, TRUNK)
         trunk = self.exit((grouped + self.context(grouped.mean(-2)).unsqueeze(-2)).flatten(-3, -2))
-        formants, pitch, bandwidths, flags = self.heads(trunk).split(list(_HEADS.values()), -1)
-        return formants.reshape(*flags.shape[:-1], 4, FORMANT_BINS), pitch, bandwidths, flags, trunk
+        return *self.heads(trunk).split(list(_HEADS.values()), -1), trunk
 
     def forward(self, features: Tensor) -> tuple[Tensor, ...]:
-        """Probabilities over the scales; B1..B4 in Hz, then their relative sd; and the probability of each flag."""
-        formants, pitch, bandwidths, flags, trunk = self.raw(features)
-        offset = torch.tensor([_TYPICAL_LOG_BANDWIDTH] * 4 + [np.log(np.sqrt(2))] * 4, dtype=torch.float32)
-        return formants.softmax(-1), pitch.softmax(-1), (bandwidths + offset).exp(), flags.sigmoid(), trunk
+        """Probabilities over the scale of pitch, and of each flag; and the trunk."""
+        pitch, flags, trunk = self.raw(features)
+        return pitch.softmax(-1), flags.sigmoid(), trunk
 
     def loss(self, batch: np.ndarray) -> Tensor:
         truth = batch["truth"]
         known = {name: torch.from_numpy(truth[name].copy()) for name in truth.dtype.names}
         labelled = known["phone"] != UNLABELLED
         with reduced_precision():
-            formants, pitch, bandwidths, flags, trunk = self.raw(torch.from_numpy(batch["features"].copy()).float())
+            pitch, flags, trunk = self.raw(torch.from_numpy(batch["features"].copy()).float())
+            formants, bandwidths = self.resonance_heads.raw(trunk)
             phones = self.phone_heads(trunk[labelled]).float()
         bandwidths, flags = bandwidths.float(), flags.float()
         centre, upper = (

@@ -41,6 +41,9 @@ class Optimiser:
 
 def export(model: nn.Module, path: Path, origin: dict[str, object]) -> None:
     """Write an ONNX file that takes the shape `model.inputs`, at any length. Matrices are stored at half precision."""
+    for name, part in model.named_children():
+        if hasattr(part, "inputs"):  # a part that is run by itself
+            export(part, path.with_stem(name), origin)
     axes = {name: {len(model.inputs) - 2: "frames"} for name in ("features", *model.outputs)}
     with warnings.catch_warnings(action="ignore"):  # the tracing exporter is deprecated, but needs no other package
         example, names = (torch.zeros(model.inputs),), list(model.outputs)

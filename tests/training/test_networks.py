@@ -32,9 +32,10 @@ def test_an_exported_network_equals_the_trained_one_at_any_length(tmp_path):
     optimiser.export(model, tmp_path / "acoustic_model.onnx", {})
     for frames in (4, 260):
         features = torch.randn(frames, model.inputs[1])
-        for ours, theirs in zip(
-            Weights(tmp_path).run("acoustic_model", features.numpy()), model(features), strict=True
-        ):
+        trained, exported = model(features), Weights(tmp_path).run("acoustic_model", features.numpy())
+        trained += model.resonance_heads(trained[-1])
+        exported += Weights(tmp_path).run("resonance_heads", exported[-1])
+        for ours, theirs in zip(exported, trained, strict=True):
             np.testing.assert_allclose(ours, theirs.detach(), rtol=2e-3, atol=1e-3)
 
 

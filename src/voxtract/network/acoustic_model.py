@@ -1,6 +1,7 @@
 """One pass of the main network over a stretch of speech."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -16,28 +17,57 @@ STRIDE = 4  # frames that the middle layers take as one; a second holds a whole 
 
 @dataclass(frozen=True)
 class FramePosteriors:
-    """One row per frame. The distributions and flags are probabilities."""
+    """Probabilities, with one row per frame. The heads for the resonances run only if they are read."""
 
-    formants: Floats  # (frames, 4, bins) over FORMANT_SCALES
     pitch: Floats  # (frames, bins) over PITCH_SCALE
-    f0: Floats  # in Hz, read from `pitch`
-    bandwidth: Floats
-    log_bandwidth_sd: Floats
     voicing: Floats
     speech: Floats
     creak: Floats
     observed: Floats  # (frames, 4): that the resonance shows in the sound
     features: Floats  # what the network was given
     trunk: Floats  # (frames, TRUNK): its last hidden layer, for further heads
+    weights: Weights
 
     @property
     def silent(self) -> Bools:
         return _silent(self.features)
 
     @once
+    def f0(self) -> Floats:
+        """In Hz, read from `pitch`."""
+        return PITCH_SCALE.peaks(self.pitch).frequency[:, 0]
+
+    @property
+    def formants(self) -> Floats:
+        """(frames, 4, bins) over FORMANT_SCALES."""
+        return self._resonances[0]
+
+    @property
+    def bandwidth(self) -> Floats:
+        return self._resonances[1][:, :4]
+
+    @property
+    def log_bandwidth_sd(self) -> Floats:
+        return self._resonances[1][:, 4:]
+
+    @once
     def formant_peaks(self) -> Peaks:
         """(frames, 4, PEAKS): where each formant may be, taken by itself."""
         return peaks_on(FORMANT_SCALES, self.formants)
+
+    @once
+    def f1(self) -> Floats:
+        """Its likeliest peak, which is quicker to read alone."""
+        return FORMANT_SCALES[0].peaks(self.formants[:, 0]).frequency[:, 0]
+
+    def with_formants(self, formants: Floats) -> Self:
+        changed = replace(self)
+        vars(changed)["_resonances"] = [formants, self._resonances[1]]
+        return changed
+
+    @once
+    def _resonances(self) -> list[Floats]:
+        return self.weights.run("resonance_heads", self.trunk)
 
 
 def frame_posteriors(samples: Floats, weights: Weights, tract_length: float | None = None) -> FramePosteriors:
@@ -47,21 +77,9 @@ def frame_posteriors(samples: Floats, weights: Weights, tract_length: float | No
 
 def posteriors_of(inputs: Floats, weights: Weights) -> FramePosteriors:
     outputs = weights.run("acoustic_model", np.concatenate([inputs, *[inputs[-1:]] * (-len(inputs) % STRIDE)]))
-    formants, pitch, bandwidths, flags, trunk = (each[: len(inputs)] for each in outputs)
+    pitch, flags, trunk = (each[: len(inputs)] for each in outputs)
     flags[_silent(inputs)] = 0
-    return FramePosteriors(
-        formants=formants,
-        pitch=pitch,
-        f0=PITCH_SCALE.peaks(pitch).frequency[:, 0],
-        bandwidth=bandwidths[:, :4],
-        log_bandwidth_sd=bandwidths[:, 4:],
-        voicing=flags[:, 0],
-        speech=flags[:, 1],
-        creak=flags[:, 2],
-        observed=flags[:, 3:],
-        features=inputs,
-        trunk=trunk,
-    )
+    return FramePosteriors(pitch, flags[:, 0], flags[:, 1], flags[:, 2], flags[:, 3:], inputs, trunk, weights)
 
 
 def _silent(inputs: Floats) -> Bools:

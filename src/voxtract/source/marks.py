@@ -79,7 +79,7 @@ def speech_marks(
 
 
 def proposals(samples: Floats, density: Floats, posteriors: FramePosteriors, contour: Contour) -> Proposals:
-    voicing, f1 = posteriors.voicing, np.log(posteriors.formant_peaks.frequency[:, 0, 0])
+    voicing, f1 = posteriors.voicing, np.log(posteriors.f1)
     likeness: Floats = np.zeros(len(voicing))
     lags, frames = RATE / contour.f0, np.flatnonzero(voicing > 0.04)
     found, correlation = best_lags(gaussian(samples, 1.5), frames * float(HOP), lags[frames], 1.5 * lags[frames], 0.06)

@@ -1,7 +1,6 @@
 """A user's hint, which confines each formant to a range whatever the network believes."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -34,7 +33,7 @@ def confine(
         first, last = np.clip(np.round(scale.position(np.array((low, high)))), 0, FORMANT_BINS - 1)
         odds *= (bins >= min(first, last)) & (bins <= max(first, last))
         confined[:, n] = odds / odds.sum(1, keepdims=True)
-    return replace(posteriors, formants=confined)
+    return posteriors.with_formants(confined)
 
 
 def _ranges(tract_length: float | None, near: Sequence[float | None]) -> Floats:

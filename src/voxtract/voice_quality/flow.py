@@ -39,9 +39,7 @@ def glottal_flow(samples: Floats, whitened: Whitened, posteriors: FramePosterior
     reaches = np.clip(_REACH * periods[voiced], 200, 600).astype(int)
     poles = roots(weighted.fit(whitened.emphasised, weights, voiced * HOP, reaches, _ORDER).polynomials)
     filters = np.zeros((len(periods), _ORDER + 1))  # no flow where there is no voice
-    filters[voiced] = _inverse_filters(
-        np.nan_to_num(poles), _SOURCE_BAND * posteriors.formant_peaks.frequency[voiced, 0, 0]
-    )
+    filters[voiced] = _inverse_filters(np.nan_to_num(poles), _SOURCE_BAND * posteriors.f1[voiced])
     gliding = interpolate(filters, np.arange(len(samples) // _FINE_HOP + 1) * (_FINE_HOP / HOP))
     derivative = residual(samples, gliding, _FINE_HOP)
     lopsidedness = skew(derivative, posteriors.voicing)
