@@ -44,12 +44,15 @@ def test_a_bad_clip_fails_by_itself(clips):
     assert found.to_frame().equals(good.to_frame())
 
 
-def test_a_compressed_clip_is_decoded_once(tmp_path, monkeypatch):
-    for n in range(12):
-        soundfile.write(tmp_path / f"{n}.ogg", random_speech(3, 1).samples[:8000], 16000)
+@pytest.mark.parametrize("command", [["pitch"], ["edit", "--intensity", -3, "-o", "out"]])
+def test_a_compressed_file_is_decoded_once_in_a_pack(tmp_path, monkeypatch, command):
+    monkeypatch.chdir(tmp_path)
+    speech = random_speech(3, 6).samples
+    for n in range(12):  # three to a pack; the first is too long to be a clip
+        soundfile.write(f"{n:02}.ogg", speech[: 8000 if n else None], 16000)
     decoded, decode = [], files.Decoded
     monkeypatch.setattr(files, "Decoded", lambda parts: decoded.append(1) or decode(parts))
-    assert len(voxtract.pitch(tmp_path, egg="none", jobs=1).parts) == len(decoded) == 12
+    assert run(*command, ".", "--egg", "none", "--jobs", 1).exit_code == 0 and len(decoded) == 12
 
 
 def test_only_the_changed_clips_of_a_pack_are_done_again(clips, tmp_path):

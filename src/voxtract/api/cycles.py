@@ -12,6 +12,7 @@ from voxtract.engine.egg_report import EggReport
 from voxtract.engine.finding import Inputs
 from voxtract.engine.label_check import LabelCheck
 from voxtract.engine.measures import cycle_measures
+from voxtract.engine.stepped import TO_CLOSURES
 from voxtract.formats.praat_objects import write_point_process
 from voxtract.jobs.rows import Rows, RowsJob
 from voxtract.options.selection import Egg, Selection
@@ -72,7 +73,7 @@ def cycles(
 
 class CyclesJob(RowsJob[Cycles]):
     command = "cycles"
-    steps = "samples", "features", "posteriors", "contour", "whitened", "glottis", "flow"
+    steps = *TO_CLOSURES, "flow"
 
     def measure(self, analysis: Analysis, check: LabelCheck) -> Cycles:
         glottis, own = analysis.glottis, analysis.is_own(analysis.glottis.marks)

@@ -10,6 +10,7 @@ from voxtract.dsp.conditioning import unit_gain
 from voxtract.engine.analysis import Analysis
 from voxtract.engine.egg_report import EggReport
 from voxtract.engine.label_check import LabelCheck
+from voxtract.engine.stepped import TO_CLOSURES
 from voxtract.formats.audio_out import write_audio
 from voxtract.jobs.rows import Rows, RowsJob
 from voxtract.network.features import RATE
@@ -34,7 +35,7 @@ class FlowPieces(Rows):
 
 class FlowJob(RowsJob[FlowPieces]):
     command = "flow"
-    steps = "samples", "features", "posteriors", "contour", "whitened", "glottis", "flow"
+    steps = *TO_CLOSURES, "flow"
 
     def measure(self, analysis: Analysis, check: LabelCheck) -> FlowPieces:
         block, pieces = analysis.block, np.empty(1, object)

@@ -3,26 +3,25 @@
 import copy
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import accumulate, product
+from itertools import accumulate
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self, TypeVar
 
 import numpy as np
 
 from voxtract.arrays import Floats, Ints
-from voxtract.audio.files import AudioFile
 from voxtract.engine.analysis import Analysis
 from voxtract.engine.annotation import Annotation
 from voxtract.engine.channels import Channels, speech_channels
 from voxtract.engine.egg_report import EggReport
-from voxtract.engine.finding import Inputs, Source, sources
-from voxtract.engine.job import BatchJob, ChannelSpan, Delivery, extent, opened, warn_of
+from voxtract.engine.finding import Inputs, sources
+from voxtract.engine.job import BatchJob, ChannelSpan, Delivery, extent, warn_of
 from voxtract.engine.label_check import LabelCheck
 from voxtract.engine.measures import DECIMALS, rounded
-from voxtract.engine.packs import in_step, is_clip
+from voxtract.engine.packs import is_clip
+from voxtract.engine.stepped import SteppedJob
 from voxtract.engine.workers import Workers
 from voxtract.errors import InputError, RefusalError, UsageError
 from voxtract.formats.output import claimed
@@ -128,7 +127,7 @@ class Rows:
         return self.parts[0]
 
     def _domain(self) -> tuple[float, float]:
-        return 0, self.parts[0].recording.length / self.parts[0].recording.rate
+        return 0, self.parts[0].recording.duration
 
     def _columns(self) -> Iterator[tuple[str, np.ndarray[Any, Any]]]:
         """The table's columns after `time`: each field that has one value in a row."""
@@ -193,20 +192,28 @@ class ResultJob(BatchJob[Result]):
         return Delivery((), notes, (destination,))
 
 
-class RowsJob(ResultJob[RowsResult]):
+class RowsJob(ResultJob[RowsResult], SteppedJob[RowsResult]):
     """A subclass says in `measure` what rows one block gives."""
 
-    takes_packs = True
     steps: tuple[str, ...] = ()  # those of an `Analysis` that `measure` will ask for; a pack's clips take each in turn
 
     @abstractmethod
     def measure(self, analysis: Analysis, check: LabelCheck) -> RowsResult: ...
 
-    def run(self, source: Source, workers: Workers) -> RowsResult:
-        return next(each for each in self._in_steps(source, workers) if each is not None)
-
-    def run_pack(self, sources: Sequence[Source], workers: Workers) -> Sequence[RowsResult | InputError]:
-        return in_step(self._in_steps, sources, workers)
+    def in_steps(self, recording: Recording, workers: Workers) -> Iterator[RowsResult | None]:
+        span = extent(recording, self.selection)  # before any aligning, so that a mistake shows at once
+        annotation = self.sidecars.given_annotation(recording)
+        if not is_clip(recording):
+            yield self.rows(recording, span, annotation, workers)
+            return
+        yield None
+        channels, check = self._channels(recording, annotation)
+        analyses = yield from self.analysed(recording, channels, span, self.steps)
+        pieces = {analysis.block.channel: [self.measure(analysis, check)] for analysis in analyses}
+        analyses.clear()
+        workers.advance(0)  # where an interrupt stops the pack
+        yield None
+        yield self._joined(recording, span, channels, check, pieces)
 
     def deliver_pack(self, results: Sequence[RowsResult]) -> list[Delivery]:
         """One table is made and then cut, since making it costs little more than making each part of it."""
@@ -223,30 +230,6 @@ class RowsJob(ResultJob[RowsResult]):
         channels, check = self._channels(recording, annotation)
         pieces = self.measure_blocks(recording, channels, span, partial(self.measure, check=check), workers)
         return self._joined(recording, span, channels, check, pieces)
-
-    def _in_steps(self, source: Source, workers: Workers) -> Iterator[RowsResult | None]:
-        """As `packs.in_step` takes it: each None gives the pack's other clips a turn."""
-        recording = opened(source)
-        span = extent(recording, self.selection)  # before any aligning, so that a mistake shows at once
-        annotation = self.sidecars.given_annotation(recording)
-        if not is_clip(recording):
-            yield self.rows(recording, span, annotation, workers)
-            return
-        # No turn is given before this: a thread keeps only its last decoded files, so a clip would be decoded twice.
-        with recording.in_memory() if isinstance(recording, AudioFile) else nullcontext():
-            yield None
-            channels, check = self._channels(recording, annotation)
-            yield None
-            analyses = list(self.analyses(recording, channels, span))  # a clip is one block for each channel
-        for step, analysis in product(self.steps, analyses):
-            yield None
-            getattr(analysis, step)
-        yield None
-        pieces = {analysis.block.channel: [self.measure(analysis, check)] for analysis in analyses}
-        analyses.clear()
-        workers.advance(0)  # where an interrupt stops the pack
-        yield None
-        yield self._joined(recording, span, channels, check, pieces)
 
     def _channels(self, recording: Recording, annotation: Annotation | None) -> tuple[Channels, LabelCheck]:
         channels = speech_channels(recording, self.selection, self.weights.networks, self.uses_egg)

@@ -15,13 +15,12 @@ from voxtract.dsp.conditioning import without_baseline
 from voxtract.dsp.stft import Stft
 from voxtract.engine.analysis import Analysis
 from voxtract.engine.channels import Channels, original_channels, speech_channels
-from voxtract.engine.finding import Source
-from voxtract.engine.job import Delivery, extent, opened
+from voxtract.engine.job import Delivery, extent
+from voxtract.engine.stepped import SteppedJob
 from voxtract.engine.workers import Workers
 from voxtract.options.selection import Selection
 from voxtract.options.sounds import ModelOptions
 from voxtract.resynthesis.model import VocoderModel
-from voxtract.resynthesis.stepped import SteppedJob, read_once
 from voxtract.sound import Excerpt, Recording
 from voxtract.vocoder import matching, overlapped, thesis
 from voxtract.vocoder.improvement import improved
@@ -48,16 +47,14 @@ class AnalyseJob(SteppedJob[VocoderModel]):
         super().__init__(selection, options)
         self.options = options
 
-    def in_steps(self, source: Source, workers: Workers) -> Iterator[VocoderModel | None]:
-        span = extent(recording := opened(source), self.selection)
-        with read_once(recording):
-            yield None
-            channels = speech_channels(recording, self.selection, self.weights.networks, wants_egg=True)
-            ready = yield from self.with_closures(recording, channels, span)
-            voices = self._fitted(recording, channels, span, workers, ready)
-            yield None
-            model = self._model(recording, Excerpt.of(recording, *span), voices, workers)
-        yield model
+    def in_steps(self, recording: Recording, workers: Workers) -> Iterator[VocoderModel | None]:
+        span = extent(recording, self.selection)
+        yield None
+        channels = speech_channels(recording, self.selection, self.weights.networks, wants_egg=True)
+        ready = yield from self.with_closures(recording, channels, span)
+        voices = self._fitted(recording, channels, span, workers, ready)
+        yield None
+        yield self._model(recording, Excerpt.of(recording, *span), voices, workers)
 
     def _fitted(
         self,

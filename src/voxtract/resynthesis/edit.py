@@ -19,10 +19,10 @@ from voxtract.engine.analysis import Analysis
 from voxtract.engine.annotation import Annotation
 from voxtract.engine.blocks import MARGIN_SECONDS, Block
 from voxtract.engine.channels import Channels, original_channels, speech_channels
-from voxtract.engine.finding import Source
-from voxtract.engine.job import Delivery, opened
+from voxtract.engine.job import Delivery
 from voxtract.engine.label_check import LabelCheck
 from voxtract.engine.sidecars import carried_labels
+from voxtract.engine.stepped import SteppedJob
 from voxtract.engine.workers import Workers
 from voxtract.errors import RefusalError
 from voxtract.formats.contours import target_of
@@ -35,7 +35,6 @@ from voxtract.phones.label_sets import matches
 from voxtract.phones.resonances import NEUTRAL
 from voxtract.resynthesis.render import render
 from voxtract.resynthesis.spool import Spool
-from voxtract.resynthesis.stepped import SteppedJob, read_once
 from voxtract.resynthesis.stops import NO_STOP, stops_in
 from voxtract.sound import LONGEST_SECONDS, Recording
 from voxtract.tracking.tracks import Tracks
@@ -80,16 +79,14 @@ class EditJob(SteppedJob[Spool]):
     def uses_labels(self) -> bool:
         return bool(self.selection.labels or self.options.select)
 
-    def in_steps(self, source: Source, workers: Workers) -> Iterator[Spool | None]:
-        with read_once(recording := opened(source)):
-            yield None
-            chosen = self._chosen(recording)
-            whole = 0, recording.length / recording.rate
-            ready = yield from self.with_closures(recording, chosen.channels if self._needs_closures else {}, whole)
-            measures = self.measure(recording, chosen.channels, chosen.spans, chosen.annotation, workers, ready=ready)
-            yield None
-            spool = self.edited(Prepared(recording, *chosen, *measures), self.changes, workers)
-        yield spool
+    def in_steps(self, recording: Recording, workers: Workers) -> Iterator[Spool | None]:
+        yield None
+        chosen = self._chosen(recording)
+        whole = 0, recording.duration
+        ready = yield from self.with_closures(recording, chosen.channels if self._needs_closures else {}, whole)
+        measures = self.measure(recording, chosen.channels, chosen.spans, chosen.annotation, workers, ready=ready)
+        yield None
+        yield self.edited(Prepared(recording, *chosen, *measures), self.changes, workers)
 
     def prepare(self, recording: Recording, workers: Workers) -> Prepared:
         """For a continuum, with what any change would need."""
@@ -117,7 +114,7 @@ class EditJob(SteppedJob[Spool]):
 
     def spans(self, recording: Recording) -> tuple[Spans, Annotation | None]:
         """Where the changes apply, and the labels if any were asked for."""
-        select, duration = self.options.select, recording.length / recording.rate
+        select, duration = self.options.select, recording.duration
         start, end = self.selection.start or 0, self.selection.end or duration
         if start >= duration or end > duration + STEP:
             raise RefusalError(f"it ends at {duration:g} s, so {start:g} to {end:g} s is not within it")
@@ -176,7 +173,7 @@ class EditJob(SteppedJob[Spool]):
                 marks, resonances, bursts, stops_in(analysis, spans, annotation, pointed, self.expects_stop)
             )
 
-        whole = 0, recording.length / recording.rate
+        whole = 0, recording.duration
         pieces = self.measure_blocks(recording, channels, whole, measure_block, workers, share=0.5, ready=ready)
         self._refuse_misaligned(check, spans)
         bursts = np.sort(np.concatenate([np.zeros(0), *(each.bursts for own in pieces.values() for each in own)]))

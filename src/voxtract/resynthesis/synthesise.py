@@ -27,7 +27,7 @@ class SynthesiseJob(EditJob):
             raise UsageError("a model has its own method and closures; give those to analyse")
         super().__init__(changes, options, selection)
 
-    def in_steps(self, source: Source, workers: Workers) -> Iterator[Spool | None]:
+    def turns(self, source: Source, workers: Workers) -> Iterator[Spool | None]:
         yield self.run(source, workers)
 
     def run(self, source: Source | VocoderModel, workers: Workers) -> Spool:
