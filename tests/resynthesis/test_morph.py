@@ -146,3 +146,10 @@ def test_the_bursts_of_two_final_stops_become_one_and_a_breath_stays_between_its
 def test_a_silent_recording_is_refused():
     with pytest.raises(voxtract.InputError, match="it is silent"):
         voxtract.continuum(held(MAN, "ɑ"), voxtract.Sound(np.zeros(8000), 16000), vary="all")
+
+
+@needs_recordings
+def test_a_breath_that_one_word_lacks_is_not_blended_with_the_other_words_vowel():
+    first, second = (voxtract.read(DATA / "vowels" / f"{each}ae.flac") for each in ("g21", "b01"))
+    middle = voxtract.continuum(first, second, vary="all", steps=3).sounds[1]
+    assert harmonicity(middle) > (harmonicity(first) + harmonicity(second)) / 2 - 1

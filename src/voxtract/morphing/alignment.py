@@ -32,6 +32,9 @@ def align(first: Profile, second: Profile, first_found: ChannelMeasures, second_
     path, manner = warping_path(first.features, second.features), first.manners.argmax(1)
     edges = np.flatnonzero(np.diff(manner)) + 1
     edges = edges[np.diff(edges, append=len(manner)) >= _SHORTEST_SEGMENT]
+    # Where a sound has no counterpart, only one of its edges can be pinned. The one beside a vowel matters more.
+    sonorant = manner <= MANNERS.index("nasal")
+    edges = edges[np.argsort(sonorant[edges] == sonorant[edges - 1], kind="stable")]
     boundaries = (np.c_[edges, path[edges]] - 0.5) * STEP
 
     first_stops, second_stops = first_found.stops, second_found.stops
