@@ -6,7 +6,7 @@ from scipy.signal import find_peaks, lfilter
 import voxtract
 from benchmarks.stimuli import band_levels
 from tests.resynthesis.test_edit import formants
-from tests.speech import MAN, praat_f0, run, sound, vowels
+from tests.speech import DATA, MAN, needs_recordings, praat_f0, run, sound, vowels
 from voxtract.formats.contours import target_of
 from voxtract.options.changes import CONTOURED
 from voxtract.tract.lp import fit_lp
@@ -151,3 +151,14 @@ def test_a_continuum_steps_toward_one_bandwidth(vowel):
 def test_a_point_at_which_two_formants_would_cross_is_refused(vowel):
     with pytest.raises(voxtract.InputError, match="F2 would lie above F3 there"):
         voxtract.continuum(vowel, f3=1400, at=0.8)
+
+
+@needs_recordings
+def test_a_final_rise_ends_with_the_vowel_and_not_in_the_voice_bar_after_it():
+    path = DATA / "vowels" / "m07ah.flac"  # "hod", whose vowel ends at 0.37 s
+    steps = voxtract.continuum(path, final_rise=7, steps=2)
+    assert not steps.table["missed"].any()
+    played = voxtract.synthesise(voxtract.analyse(path), final_rise=7)
+    for made in (voxtract.edit(path, final_rise=7), steps.sounds[-1], played):
+        tune = 12 * np.log2(praat_f0(made, 0.15, 0.345))
+        assert np.polyfit(np.arange(len(tune)) / 100, tune, 1)[0] * 0.25 == pytest.approx(7, abs=0.5)

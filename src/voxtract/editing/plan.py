@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from voxtract.arrays import Floats, padded
+from voxtract.arrays import Bools, Floats, padded
 from voxtract.dsp.conditioning import without_baseline
 from voxtract.dsp.stft import Stft
 from voxtract.editing import creak, envelope, formants, grains, tract
@@ -40,6 +40,7 @@ class ChannelMeasures(NamedTuple):
     resonances: Resonances | None = None
     bursts: Floats = np.zeros(0)
     stops: Stops = Stops.none()  # those in the part that is to change
+    sonorant: Bools = np.zeros(0, bool)  # for each frame, if a final rise is to be placed
 
     def easing(self, spans: Spans, ramp: float | None, duration: float) -> Easing:
         return Easing.of(spans, ramp, duration, self.marks, self.resonances.observed if self.resonances else None)
@@ -74,7 +75,8 @@ class Plan:
             releases = Spans.covering(np.c_[bursts - LONGEST_PERIOD, measured.stops.vowel_onset - _EARLY_MARK])
             measured = measured._replace(marks=measured.marks[releases.distance(measured.marks) > 0])
         old, easing = old_closures(measured.marks), measured.easing(spans, changes.ramp, timing.source[-2])
-        new = new_closures(old, pitch_ratios(old, changes, spans, easing.voice), timing, easing.voice)
+        ratios = pitch_ratios(old, changes, spans, easing.voice, measured.sonorant)
+        new = new_closures(old, ratios, timing, easing.voice)
         strength = None
         if "creak" in changes.asked and len(new.time):
             sources = timing.backward(new.time)

@@ -15,6 +15,7 @@ from voxtract.editing.spans import Spans, value_at
 from voxtract.editing.timing import TimeMap
 from voxtract.errors import RefusalError
 from voxtract.kernel import kernel
+from voxtract.network.features import STEP
 from voxtract.options.changes import FINAL_DURATION, PITCH_LIMITS, Changes
 from voxtract.source.marks import joined
 from voxtract.vocoder.thesis import frame_times
@@ -45,8 +46,8 @@ class Closures(NamedTuple):
         return self.train[1:] == self.train[:-1]
 
 
-def pitch_ratios(closures: Closures, changes: Changes, spans: Spans, ease: Ease) -> Floats:
-    """For each gap between marks, the new F0 over the old."""
+def pitch_ratios(closures: Closures, changes: Changes, spans: Spans, ease: Ease, sonorant: Bools) -> Floats:
+    """For each gap between marks, the new F0 over the old. `sonorant` has a flag for each frame."""
     marks, ratios = closures.time, np.ones(len(closures.linked))
     middles, old = (marks[1:] + marks[:-1]) / 2, 1 / np.maximum(marks[1:] - marks[:-1], 1e-6)
     span = spans.holding(middles, 0.004)
@@ -54,7 +55,7 @@ def pitch_ratios(closures: Closures, changes: Changes, spans: Spans, ease: Ease)
     if not (changes.of_pitch and chosen.any()):
         return ratios
     middles, old = middles[chosen], old[chosen]
-    f0 = new_pitch(middles, old, span[chosen], changes, 1 / old)
+    f0 = new_pitch(middles, old, span[chosen], changes, 1 / old, sonorant)
     if not PITCH_LIMITS[0] <= (typical := np.sort(f0)[len(f0) // 2]) <= PITCH_LIMITS[1]:
         limits = "from {:g} to {:g} Hz".format(*PITCH_LIMITS)
         raise RefusalError(f"the pitch would be about {typical:.0f} Hz, and must be {limits}")
@@ -62,7 +63,7 @@ def pitch_ratios(closures: Closures, changes: Changes, spans: Spans, ease: Ease)
     return ratios
 
 
-def new_pitch(times: Floats, old: Floats, span: Ints, changes: Changes, seconds: Floats) -> Floats:
+def new_pitch(times: Floats, old: Floats, span: Ints, changes: Changes, seconds: Floats, sonorant: Bools) -> Floats:
     """From the `old` F0 of cycles or frames, each of which lies in a `span` and lasts so many `seconds`."""
     first, last = np.searchsorted(span, span), np.searchsorted(span, span, "right") - 1
     f0: Floats
@@ -75,7 +76,9 @@ def new_pitch(times: Floats, old: Floats, span: Ints, changes: Changes, seconds:
         f0 = np.median(f0) * (f0 / np.median(f0)) ** value_at(changes.pitch_range, times)
     f0 = f0 * value_at(changes.pitch_scale, times, 1) * 2 ** (value_at(changes.pitch_semitones, times) / 12)
     if changes.final_rise is not None:
-        voice = np.cumsum(seconds)  # the rise waits through voiceless sounds
+        # A tune is heard in sonorants, so the rise waits through all else, such as the voice bar of a final /d/.
+        heard = sonorant.take(np.round(times / STEP).astype(int), mode="clip")
+        voice = np.cumsum(seconds * (heard | ~np.isin(span, span[heard])))
         start = np.maximum(voice[last] - (changes.final_duration or FINAL_DURATION), voice[first])
         progress = (voice - start) / np.maximum(voice[last] - start, 1e-9)
         level = local_means(voice, np.log(f0), start, _VOICE_REACH)

@@ -23,6 +23,11 @@ _BEFORE_VOICE = 0.02  # seconds of silence, at the least, before the voice start
 _OPENING = 0.005  # seconds for which the glottis has been open when the vowel's first cycle is marked
 
 
+def is_sonorant(manner: Ints) -> Bools:
+    """From places in MANNERS."""
+    return manner <= MANNERS.index("nasal")
+
+
 class Stops(NamedTuple):
     """Those that are released into a vowel or another sonorant, in order. Times are in seconds."""
 
@@ -47,7 +52,7 @@ class Stops(NamedTuple):
             stop[first:end] = end - first <= _BURST and quiet[max(first - 1, 0)]
         starts, ends = np.r_[labelled, np.c_[runs(stop)] * STEP].T
         closure, burst, voice, vowel, _, certainty = find_stops(samples, starts, ends, weights)
-        sonorant = np.r_[0, np.cumsum(manner <= MANNERS.index("nasal"))]
+        sonorant = np.r_[0, np.cumsum(is_sonorant(manner))]
         onset = np.round(np.nan_to_num(vowel) / STEP).astype(int) + 1
         lasts = np.diff(sonorant.take(onset[:, None] + (0, _VOWEL), mode="clip"))[:, 0] >= _VOWEL - 2
         lasts[: len(labelled)] |= Spans(np.c_[vowels, vowels]).distance(labelled[:, 1]) < STEP / 2

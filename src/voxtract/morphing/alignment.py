@@ -33,8 +33,7 @@ def align(first: Profile, second: Profile, first_found: ChannelMeasures, second_
     edges = np.flatnonzero(np.diff(manner)) + 1
     edges = edges[np.diff(edges, append=len(manner)) >= _SHORTEST_SEGMENT]
     # Where a sound has no counterpart, only one of its edges can be pinned. The one beside a vowel matters more.
-    sonorant = manner <= MANNERS.index("nasal")
-    edges = edges[np.argsort(sonorant[edges] == sonorant[edges - 1], kind="stable")]
+    edges = edges[np.argsort(first.sonorant[edges] == first.sonorant[edges - 1], kind="stable")]
     boundaries = (np.c_[edges, path[edges]] - 0.5) * STEP
 
     first_stops, second_stops = first_found.stops, second_found.stops

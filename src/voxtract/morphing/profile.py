@@ -7,6 +7,7 @@ import numpy as np
 from voxtract.arrays import Bools, Floats
 from voxtract.dsp.bands import mel_bands, power_of
 from voxtract.dsp.stft import Stft
+from voxtract.editing.stops import is_sonorant
 from voxtract.network.features import RATE, STEP
 from voxtract.phones.ipa import MANNERS
 
@@ -36,6 +37,10 @@ class Profile(NamedTuple):
     @property
     def times(self) -> Floats:
         return np.arange(len(self.hertz)) * STEP
+
+    @property
+    def sonorant(self) -> Bools:
+        return is_sonorant(self.manners.argmax(1))
 
     @property
     def fricative(self) -> Floats:

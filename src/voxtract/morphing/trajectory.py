@@ -113,10 +113,12 @@ class Trajectory:
                     final_rise=goal.final_rise,
                     final_duration=goal.final_duration,
                 )
-                wanted = new_pitch(times[rows], f0, span, tune, np.full(len(rows), STEP))
+                wanted = new_pitch(times[rows], f0, span, tune, np.full(len(rows), STEP), start.sonorant)
                 distance[:, n] = np.interp(times, times[rows], _scaled(wanted, n) - own[rows, n])
                 if target is None:
-                    reach[:, n] = np.abs(distance[:, n]) / (np.abs(distance[comparable[:, n], n]).max() + 1e-9)
+                    heard = start.sonorant | ~start.sonorant[comparable[:, n]].any()
+                    size = np.abs(distance[:, n]) * heard
+                    reach[:, n] = size / (size[comparable[:, n]].max() + 1e-9)
         tract, lowering = value_at(goal.tract_scale, times, 1), creak.LOWERING ** value_at(goal.creak, times)
         side_effect = np.column_stack([1 / tract] * 4 + [lowering])
         made = cls(start.hertz, stepped, distance, side_effect, comparable, reach.clip(0, 1))

@@ -13,7 +13,7 @@ from voxtract.editing.bursts import find_bursts, sparing
 from voxtract.editing.formants import Resonances
 from voxtract.editing.plan import ChannelMeasures, Plan
 from voxtract.editing.spans import Spans, check_contours, value_at
-from voxtract.editing.stops import Stops, stretched_with_vot
+from voxtract.editing.stops import Stops, is_sonorant, stretched_with_vot
 from voxtract.editing.timing import TimeMap, stretched
 from voxtract.engine.analysis import Analysis
 from voxtract.engine.annotation import Annotation
@@ -167,11 +167,12 @@ class EditJob(SteppedJob[Spool]):
                 tracks = self.tracker.track(analysis, guides, corrections[block.channel], through_pauses=True)
                 resonances = _resonances(tracks, analysis)
             marks, bursts = (times[analysis.is_own(times)] + block.origin for times in (marks, bursts))
-            if changes.vot is None and not for_any_change:
-                return ChannelMeasures(marks, resonances, bursts)
-            return ChannelMeasures(
-                marks, resonances, bursts, stops_in(analysis, spans, annotation, pointed, self.expects_stop)
-            )
+            own = ChannelMeasures(marks, resonances, bursts)
+            if changes.vot is not None or for_any_change:
+                own = own._replace(stops=stops_in(analysis, spans, annotation, pointed, self.expects_stop))
+            if changes.final_rise is not None:
+                own = own._replace(sonorant=is_sonorant(analysis.classes.manner[analysis.own_frames].argmax(1)))
+            return own
 
         whole = 0, recording.duration
         pieces = self.measure_blocks(recording, channels, whole, measure_block, workers, share=0.5, ready=ready)
@@ -259,9 +260,8 @@ class EditJob(SteppedJob[Spool]):
 def _unmeasured(block: Block, of_formants: bool) -> ChannelMeasures:
     """No voice, and formants that are nowhere observed."""
     ones = np.ones((len(block.grid(STEP)), 4), np.float32)
-    return ChannelMeasures(
-        np.zeros(0), Resonances(singles(NEUTRAL) * ones, 100 * ones, 0 * ones) if of_formants else None
-    )
+    resonances = Resonances(singles(NEUTRAL) * ones, 100 * ones, 0 * ones) if of_formants else None
+    return ChannelMeasures(np.zeros(0), resonances, sonorant=np.zeros(len(ones), bool))
 
 
 def _resonances(tracks: Tracks, analysis: Analysis) -> Resonances:
@@ -277,4 +277,5 @@ def _joined(pieces: Sequence[ChannelMeasures]) -> ChannelMeasures:
     marks = marks[np.diff(marks, prepend=-1) > 2e-4]  # two blocks may each claim a mark on their seam
     resonances = Resonances(*map(np.concatenate, zip(*found, strict=True))) if found else None
     stops = Stops(*np.hstack([each.stops for each in pieces]))
-    return ChannelMeasures(marks, resonances, np.concatenate([each.bursts for each in pieces]), stops)
+    bursts, sonorant = (np.concatenate([getattr(each, name) for each in pieces]) for name in ("bursts", "sonorant"))
+    return ChannelMeasures(marks, resonances, bursts, stops, sonorant)

@@ -38,9 +38,8 @@ class SynthesiseJob(EditJob):
             raise RefusalError(f"there is no channel {chosen}: it has {sound.channels}")
         spans, annotation = self.spans(sound)
         columns = [n + 1 if chosen else model.channels.index(voice) + 1 for n, voice in enumerate(model.channels)]
-        channels = (
-            dict.fromkeys(columns) if self.changes.of_formants or annotation or self.changes.vot is not None else {}
-        )
+        needs_sound = self.changes.of_formants or annotation or self.changes.asked & {"vot", "final_rise"}
+        channels = dict.fromkeys(columns) if needs_sound else {}
         measured, timing = self.measure(sound, channels, spans, annotation, workers)
         plans = {}
         for n in dict.fromkeys(columns):
