@@ -11,7 +11,7 @@ from experiments.speech import over_frames, sentences, synthesis_snr
 from voxtract.tract.diagnostics import snr
 from voxtract.tract.linear import Linear
 from voxtract.tract.model import Memory, TractModel
-from voxtract.tract.neural.fitting import THESIS_DESCENT, fit_as_thesis, rescaled
+from voxtract.tract.neural.fitting import THESIS_DESCENT, Fitted, fit_as_thesis, rescaled
 from voxtract.tract.neural.starts import by_arx_qr, network
 from voxtract.tract.neural.training import by_descent, by_second_order
 from voxtract.vocoder import thesis
@@ -28,6 +28,8 @@ def run(bench: Bench) -> None:
     summarise("Table 4.2: with rate adaptation", found)
     unvoiced = ((name, *own.filter(~pl.col("voiced"))["snr", "gain"].mean().row(0)) for name, own in found.items())
     table("Table 4.2: unvoiced frames, dB", _HEADER[:3], unvoiced)
+    shares = ((name, *(100 * own[each].mean() for each in ("inherited", "linear"))) for name, own in found.items())
+    table("Table 4.2: all frames", (_HEADER[0], *_HEADER[-2:]), shares)
     gain = found["FNN"].filter("voiced")["prediction_gain"]
     table("Table 4.2: the best predictor's gain in voiced frames, dB", ("Mean", "Most"), [(gain.mean(), gain.max())])
     for title, alpha in (("each epoch", _ALPHA), ("each sample", _ALPHA * _WINDOW)):
@@ -38,8 +40,15 @@ def run(bench: Bench) -> None:
         for name, delay in (("FNN", -1), ("FNN", 1), ("FNN", 2), ("RNN3, from 2 inputs", 1))
     }
     summarise("Table 4.2 with the pulses early or late", late)
+    fewer_epochs(bench.data)
     single_frames(bench.data)
     linear_gain(bench.data)
+
+
+def fewer_epochs(data: Path) -> None:
+    """The thesis trains for "a limited number of epochs", and does not say how many."""
+    found = {f"RNN3, from 2 inputs, {count} epochs": frames(data, "rnn", 2, 0, epochs=count) for count in (2, 4, 8)}
+    summarise("Table 4.2 with less training", found)
 
 
 def prediction_snr(frame: Frame, model: TractModel) -> float:
@@ -47,11 +56,13 @@ def prediction_snr(frame: Frame, model: TractModel) -> float:
     return snr(frame.y, model.predict(frame.x, frame.y, frame.memory))
 
 
-def frames(data: Path, kind: str, inputs: int, alpha: float, delay: int = 0, unvoiced: bool = False) -> pl.DataFrame:
+def frames(
+    data: Path, kind: str, inputs: int, alpha: float, delay: int = 0, unvoiced: bool = False, **changes: int
+) -> pl.DataFrame:
     """A row for each frame. Gains are over ARX on the same window and memory."""
-    rows, descent = [], replace(THESIS_DESCENT[kind], stiffness=alpha)
+    rows, descent = [], replace(THESIS_DESCENT[kind], stiffness=alpha, **changes)
 
-    def fit(frame: Frame) -> TractModel:
+    def fit(frame: Frame) -> Fitted:
         linear = thesis.arx(frame, 10, inputs)
         fitted = fit_as_thesis(kind, linear, *frame, descent)
         if frame.y[-1]:  # the last windows run past the end
@@ -66,7 +77,7 @@ def frames(data: Path, kind: str, inputs: int, alpha: float, delay: int = 0, unv
                 "prediction_gain": prediction_snr(frame, fitted.best_predictor) - prediction_snr(frame, linear),
             }
             rows.append(row)
-        return fitted.model
+        return fitted
 
     recipe = replace(thesis.RECIPES[kind], fit=fit, fits_unvoiced=unvoiced)
     for number, (y, marks) in enumerate(sentences(data)):  # noqa: B007, since `fit` reads it

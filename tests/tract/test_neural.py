@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from tests.tract.test_linear_models import TRUE, X, Y, noise
+from voxtract.dsp.conditioning import condition
 from voxtract.tract.black_box import fit_arx
 from voxtract.tract.criterion import PLAIN
 from voxtract.tract.diagnostics import snr
@@ -11,6 +12,7 @@ from voxtract.tract.linear import Linear
 from voxtract.tract.model import REST, Memory
 from voxtract.tract.neural import fitting, rtrl, starts
 from voxtract.tract.neural.training import Descent, by_descent, by_second_order
+from voxtract.vocoder.thesis import RATE, RECIPES, analyse
 
 SHAPES = [
     rtrl.Shape(4, 3, outputs, delays, fed)
@@ -168,3 +170,19 @@ def test_stabilising_stops_a_network_from_singing(kind):
 def test_the_linear_model_is_kept_where_no_network_is_better():
     descent = replace(fitting.THESIS_DESCENT["rnn"], epochs=1)
     assert fitting.fit_as_thesis("rnn", TRUE, X, Y, Memory.of(), None, descent).model is TRUE
+
+
+def test_each_frame_may_start_from_the_network_before_it_even_if_that_was_not_played(words):
+    offered, trained = [], []
+
+    def fit(frame):
+        linear = fit_arx(frame.x, frame.y, 10, 2).stabilised()
+        fitted = fitting.fit_as_thesis("fnn", linear, *frame, Descent(epochs=1))
+        offered.append(frame.last)
+        trained.append(fitted.trained)
+        return fitted._replace(model=linear)
+
+    samples, recipe = condition(words.samples, words.rate, RATE), replace(RECIPES["fnn"], fit=fit)
+    voice = analyse(samples.astype(float), words.closures, recipe)
+    assert voice.voiced.sum() < len(trained) and offered[0] is None
+    assert all(last is before and last.layout.hidden for last, before in zip(offered[1:], trained, strict=False))

@@ -18,7 +18,7 @@ from voxtract.tract.criterion import PLAIN
 from voxtract.tract.linear import Linear
 from voxtract.tract.lp import fit_lp
 from voxtract.tract.model import MOST_ORDER, REST, Layout, Memory, TractModel
-from voxtract.tract.neural.fitting import THESIS_DESCENT, fit_as_thesis, rescaled
+from voxtract.tract.neural.fitting import THESIS_DESCENT, Fitted, fit_as_thesis, rescaled
 from voxtract.vocoder.codebook import by_synthesis
 from voxtract.vocoder.excitation import CODEWORD_SPACING, OPEN_QUOTIENT, noise, pulse_periods
 from voxtract.vocoder.rendering import source_of
@@ -34,12 +34,12 @@ class Frame(NamedTuple):
     x: Floats
     y: Floats
     memory: Memory
-    last: TractModel | None  # the latest network that was played
+    last: TractModel | None  # the latest network that was trained, even if ARX was played in its place
 
 
 @dataclass(frozen=True)
 class Recipe:
-    fit: Callable[[Frame], TractModel]
+    fit: Callable[[Frame], TractModel | Fitted]
     source: str = "rosenberg"
     window: float = 0.025
     step: float = 0.0075
@@ -68,8 +68,8 @@ def oe(frame: Frame, inputs: int = 2, iterations: int = 11, constrained: bool = 
 
 
 def _network(kind: str) -> Recipe:
-    def fit(frame: Frame) -> TractModel:
-        return fit_as_thesis(kind, arx(frame), *frame, THESIS_DESCENT[kind]).model
+    def fit(frame: Frame) -> Fitted:
+        return fit_as_thesis(kind, arx(frame), *frame, THESIS_DESCENT[kind])
 
     return Recipe(fit, window=0.03, step=0.01, fits_unvoiced=True)
 
@@ -102,11 +102,11 @@ def analyse(samples: Floats, marks: Floats, recipe: Recipe, tick: Callable[[floa
         if energy[k] <= _SILENCE * energy.max():
             model: TractModel = _SILENT
         elif voiced[k]:
-            model = recipe.fit(frame)
+            model, last = _fit(frame, recipe)
         else:
             model, codes[k], frame = _unvoiced(frame, recipe, length)
+            last = frame.last
         models.append(model)
-        last = model if model.layout.hidden else last
         memory = model.synthesise(frame.x[:length], memory)[1]
         tick(length / RATE)
     return voice.with_filters(models)
@@ -133,6 +133,12 @@ def frame_times(marks: Floats, duration: float, source: str, step: float) -> tup
     return times, voiced > 0
 
 
+def _fit(frame: Frame, recipe: Recipe) -> tuple[TractModel, TractModel | None]:
+    """The model to play, and the network to hand on."""
+    found = recipe.fit(frame)
+    return (found.model, found.trained) if isinstance(found, Fitted) else (found, frame.last)
+
+
 def _unvoiced(frame: Frame, recipe: Recipe, length: int) -> tuple[TractModel, int, Frame]:
     linear = lp(frame, recipe.unvoiced_poles, "autocorrelation")
     code = int(by_synthesis(linear, frame.y[: len(frame.y) if recipe.fits_unvoiced else length], frame.memory)[0])
@@ -140,6 +146,6 @@ def _unvoiced(frame: Frame, recipe: Recipe, length: int) -> tuple[TractModel, in
     if not recipe.fits_unvoiced:
         return linear, code, frame
     # A least-squares fit to a noise that it cannot follow comes out too quiet, so its level is put back.
-    model = recipe.fit(frame)
+    model, last = _fit(frame, recipe)
     gain = float(np.std(frame.y) / (np.std(model.synthesise(frame.x)[0]) + 1e-100))
-    return rescaled(model, 1, gain) if gain < 1e3 else linear, code, frame
+    return rescaled(model, 1, gain) if gain < 1e3 else linear, code, frame._replace(last=last)

@@ -29,6 +29,7 @@ class Fitted(NamedTuple):
     model: TractModel  # the linear one, if no network was better
     from_last_frame: bool
     best_predictor: TractModel  # the second set of weights of section 4.5.3, which is never played
+    trained: TractModel  # the network, played or not, which the next frame may start from
 
 
 def fit_as_thesis(
@@ -51,7 +52,7 @@ def fit_as_thesis(
         rescaled(each, 1 / gains[0], 1 / gains[1])
         for each in (trainings[by_synthesis].best, trainings[by_prediction].best_predictor)
     )
-    return Fitted(_or_linear(net, arx, x, y, memory, PLAIN), by_synthesis == 1, predictor)
+    return Fitted(_or_linear(net, arx, x, y, memory, PLAIN), by_synthesis == 1, predictor, net)
 
 
 def fit_by_second_order(
