@@ -19,7 +19,9 @@ from voxtract.dsp.cepstra import mel_cepstra
 from voxtract.dsp.grids import interpolate
 from voxtract.phones.ipa import MANNERS
 from voxtract.phones.label_sets import recognise
+from voxtract.phones.resonances import NEUTRAL
 from voxtract.tracking import ekf, learning
+from voxtract.tracking.balance import balanced
 from voxtract.tracking.phone_model import PhoneModel, frame_units
 from voxtract.tracking.utterances import SONORANTS, Utterance
 from voxtract.views.canvas import COLOURS, HALO, grid_figure
@@ -44,14 +46,18 @@ def run(bench: Bench) -> None:
     speakers = timit.speakers(bench.data)
     recordings = {each.path.stem: each for own in speakers.values() for each in own}
     utterances, tracks = {name: utterance(each) for name, each in recordings.items()}, {}
-    familiar = {}
+    default, familiar = {name: shipped(recordings[name], each) for name, each in utterances.items()}, {}
     for held_out in zip(*([code for code in speakers if code[0] == sex] for sex in "fm"), strict=True):
-        model = trained([each for name, each in utterances.items() if not name.startswith(held_out)])
+        # Everyone reads the two "sa" sentences, and the paper's test sentence was new to its model.
+        lessons = {name: each for name, each in utterances.items() if not (name.startswith(held_out) or "_sa" in name)}
+        model = trained(list(lessons.values()))
+        others = departures(model, list(lessons.values()), [default[name] for name in lessons])
         for name, each in utterances.items():
             if name.startswith(held_out):
-                tracks[name] = tracked(model, recordings[name], each)
+                tracks[name] = tracked(model, recordings[name], each) | {"Default": default[name]}
+                tracks[name] |= {title: filtered(other, each) for title, other in others.items()}
             else:
-                familiar[name] = ekf.estimate(model, each.ekf_inputs(model), "filter").mean
+                familiar[name] = filtered(model, each)
     for name, own in tracks.items():
         own["As published, but trained on these speakers"] = familiar[name]
     tables([tracks[name] for name in utterances], list(utterances.values()))
@@ -86,19 +92,44 @@ def trained(utterances: list[Utterance]) -> PhoneModel:
     return replace(model, noise=np.broadcast_to(np.average(model.noise, 0, shares), model.noise.shape))
 
 
-def tracked(model: PhoneModel, recording: timit.Recording, spoken: Utterance) -> dict[str, Floats]:
-    def shipped(**options: str) -> Floats:
-        found = voxtract.formants(recording.path, labels=recording.labels, trust_labels=True, jobs=1, **options)
-        return found.frequency[np.minimum(np.arange(len(spoken.unit)), len(found.time) - 1), :3]
+def departures(model: PhoneModel, utterances: list[Utterance], default: list[Floats]) -> dict[str, PhoneModel]:
+    """The shipped model's changes. The factors are fitted in sonorants, since ESPS is wild elsewhere."""
+    moments = [learning.Moments(each.tracked, each.reliable) for each in utterances]
+    learnt = learning.with_dynamics(model, utterances, moments, learning.Learning())
+    retaught = [  # the default has no tracks in pauses
+        replace(each, tracked=np.where(np.isnan(own), each.tracked, own))
+        for each, own in zip(utterances, default, strict=True)
+    ]
+    taught = trained(retaught)
+    return {
+        "As published, but with the three factors": balanced(model, utterances, SONORANTS),
+        "As published, but with learnt targets": learnt,
+        "As published, but taught by the default": taught,
+        "Taught by the default, with the three factors": balanced(taught, retaught),
+    }
 
+
+def filtered(model: PhoneModel, spoken: Utterance) -> Floats:
+    return ekf.estimate(model, spoken.ekf_inputs(model), "filter").mean
+
+
+def shipped(recording: timit.Recording, spoken: Utterance, **options: str) -> Floats:
+    found = voxtract.formants(recording.path, labels=recording.labels, trust_labels=True, jobs=1, **options)
+    return found.frequency[np.minimum(np.arange(len(spoken.unit)), len(found.time) - 1), :3]
+
+
+def tracked(model: PhoneModel, recording: timit.Recording, spoken: Utterance) -> dict[str, Floats]:
     inputs = spoken.ekf_inputs(model)
+    own_scale = np.median(spoken.tracked[spoken.manner == MANNERS.index("vowel"), 2]) / NEUTRAL[2]
     return {
         "ESPS": spoken.tracked,
-        "As published": ekf.estimate(model, inputs, "filter").mean,
+        "As published": filtered(model, spoken),
         "The same, zero gain": ekf.estimate(model, inputs, "zero-gain").mean,
         "The same, with the smoother": ekf.estimate(model, inputs).mean,
-        "Shipped ekf": shipped(method="ekf"),
-        "Default": shipped(),
+        "As published, but scaled by the sentence's F3": filtered(
+            model, replace(spoken, scale=np.full(len(spoken.unit), own_scale))
+        ),
+        "Shipped ekf": shipped(recording, spoken, method="ekf"),
     }
 
 

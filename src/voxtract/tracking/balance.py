@@ -20,10 +20,11 @@ _MOST_FRAMES = 60_000
 # The search is over the logs of three factors: on each learnt Phi, on Q, and on the consonants' R.
 _STEPS, _LOWEST, _HIGHEST = np.array((-0.2, 1.0, 1.0)), (-1, -2, -2), (0, 3, 3)
 _HALVINGS = 2
+_SPOKEN = tuple(each for each in MANNERS if each != "silence")
 
 
-def balanced(model: PhoneModel, utterances: Sequence[Utterance]) -> PhoneModel:
-    """The model with the three factors that give the least relative error in labelled speech, by a compass search."""
+def balanced(model: PhoneModel, utterances: Sequence[Utterance], manners: Sequence[str] = _SPOKEN) -> PhoneModel:
+    """The model with the three factors that give the least relative error in those manners, by a compass search."""
     sample = utterances[:: 1 + sum(len(each.unit) for each in utterances) // _MOST_FRAMES]
 
     def adjusted(factors: Floats) -> PhoneModel:
@@ -36,12 +37,12 @@ def balanced(model: PhoneModel, utterances: Sequence[Utterance]) -> PhoneModel:
         )
 
     best = np.zeros(len(_STEPS))
-    least = _error(model, sample)
+    least = _error(model, sample, manners)
     for step in np.vstack([np.diag(_STEPS) / 2**n for n in range(_HALVINGS + 1)]):
         for way in (step, -step):
             start = best
             while (trial := np.clip(best + way, _LOWEST, _HIGHEST)).tolist() != best.tolist():
-                if not (error := _error(adjusted(trial), sample)) < least:
+                if not (error := _error(adjusted(trial), sample, manners)) < least:
                     break
                 best, least = trial, error
             if best is not start:
@@ -49,9 +50,9 @@ def balanced(model: PhoneModel, utterances: Sequence[Utterance]) -> PhoneModel:
     return adjusted(best)
 
 
-def _error(model: PhoneModel, utterances: Sequence[Utterance]) -> float:
+def _error(model: PhoneModel, utterances: Sequence[Utterance], manners: Sequence[str]) -> float:
     total = 0.0
     for each in utterances:
-        spoken = each.manner != MANNERS.index("silence")
-        total += np.abs(ekf.estimate(model, each.ekf_inputs(model)).mean / each.tracked - 1)[spoken].sum()
+        counted = np.isin(MANNERS, manners)[each.manner]
+        total += np.abs(ekf.estimate(model, each.ekf_inputs(model)).mean / each.tracked - 1)[counted].sum()
     return total
