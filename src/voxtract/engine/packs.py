@@ -21,7 +21,7 @@ MOST_BYTES = 3_000_000  # of a pack's files together; a larger file makes a pack
 _LONGEST_CLIP = 5  # seconds, over all channels; a whole pack's analyses are held at once
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Pack(Generic[NamedInput]):
     members: list[NamedInput]
 

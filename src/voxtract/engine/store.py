@@ -1,5 +1,6 @@
 """The finished work of a run, kept beside its output so that a run which is stopped can go on."""
 
+import fnmatch
 import hashlib
 import io
 import json
@@ -21,7 +22,7 @@ _ABOUT = "voxtract recordings"  # the key, in a file's metadata, of the list of 
 class Kept(NamedTuple):
     """Where one recording's work is."""
 
-    path: Path
+    path: str  # as text, since a run holds one for every recording, and a `Path` is several times the size
     first: int  # row in that file
     rows: int | None  # None if it gave no table
     notes: list[str]
@@ -53,7 +54,7 @@ class Store:
         for key, delivery in deliveries.items():
             tables += (own := list(delivery.tables))
             rows, written = sum(table.height for table in own), [signature(each) for each in delivery.written]
-            kept = Kept(path, first, rows if own else None, list(delivery.notes), written)
+            kept = Kept(str(path), first, rows if own else None, list(delivery.notes), written)
             saved[key], first = (delivery._replace(tables=own), kept), first + rows
         about = json.dumps({key: kept[1:] for key, (_, kept) in saved.items()})
         table = pl.concat(tables, rechunk=len(deliveries) > 1) if tables else pl.DataFrame({"none": [0]})
@@ -67,8 +68,11 @@ class Store:
         """Only files of the store's own kinds are ever removed."""
         if not (wanted := {each.path for each in kept}):
             shutil.rmtree(self.folder, ignore_errors=True)
-        for path in {*self.folder.glob("*.parquet"), *self.folder.glob(".voxtract-*.part")} - wanted:
-            path.unlink(missing_ok=True)
+            return
+        names = os.listdir(self.folder)  # noqa: PTH208
+        for name in fnmatch.filter(names, "*.parquet") + fnmatch.filter(names, ".voxtract-*.part"):
+            if str(path := self.folder / name) not in wanted:
+                path.unlink(missing_ok=True)
 
     def _path(self, keys: Iterable[str]) -> Path:
         return self.folder / f"{_digest(list(keys))}.parquet"
@@ -79,12 +83,12 @@ class Store:
             about = json.loads(pl.read_parquet_metadata(io.BytesIO(path.read_bytes()))[_ABOUT])
         except (OSError, ValueError, KeyError, pl.exceptions.PolarsError):
             return {}
-        return {key: Kept(path, *fields) for key, fields in about.items()}
+        return {key: Kept(str(path), *fields) for key, fields in about.items()}
 
 
 def loaded(kept: Kept, read: Callable[[Path], pl.DataFrame]) -> Delivery:
     """`read` is `read_table`, perhaps with a memory, since neighbours share a file."""
-    tables = [] if kept.rows is None else [read(kept.path).slice(kept.first, kept.rows)]
+    tables = [] if kept.rows is None else [read(Path(kept.path)).slice(kept.first, kept.rows)]
     return Delivery(tables, tuple(kept.notes), tuple(Path(each[0]) for each in kept.written))
 
 
