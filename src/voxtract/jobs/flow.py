@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 
 from voxtract.arrays import Floats, Objects, singles
-from voxtract.dsp.conditioning import unit_gain
 from voxtract.engine.analysis import Analysis
 from voxtract.engine.egg_report import EggReport
 from voxtract.engine.label_check import LabelCheck
@@ -40,7 +39,7 @@ class FlowJob(RowsJob[FlowPieces]):
     def measure(self, analysis: Analysis, check: LabelCheck) -> FlowPieces:
         block, pieces = analysis.block, np.empty(1, object)
         first, stop = (round((time - block.origin) * RATE) for time in (block.start, block.end))
-        pieces[0] = singles(np.pad(analysis.flow.flow, (0, 2))[first : max(stop, first + 1)] / unit_gain(block.samples))
+        pieces[0] = singles(np.pad(analysis.flow.flow, (0, 2))[first : max(stop, first + 1)] / analysis.gain)
         return FlowPieces(time=np.array([block.start]), pieces=pieces, egg=EggReport.of(analysis))
 
 
