@@ -101,8 +101,8 @@ class Tracker:
     @property
     def steps(self) -> tuple[str, ...]:
         """What it asks of the analysis."""
-        own = {"ekf": ("classes", "cepstra"), "lpc": ()}.get(self.options.method, ("classes", "whitened"))
-        return "samples", "features", "posteriors", *own
+        own = "posteriors.formants", "classes", "cepstra" if self.options.method == "ekf" else "whitened"
+        return "samples", "features", "posteriors", *(() if self.options.method == "lpc" else own)
 
     def track(
         self,
