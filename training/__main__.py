@@ -13,6 +13,7 @@ _ENVIRONMENT = {
     "MALLOC_MMAP_THRESHOLD_": "2000000000",
     "MALLOC_TRIM_THRESHOLD_": "4000000000",
 }
+_STAGES = "teacher", "acoustic_model", "variance_model", "classifier", "aligner", "marker", "stops", "tracker"
 
 
 def main() -> None:
@@ -22,9 +23,7 @@ def main() -> None:
     parser.add_argument("--output", type=Path, default=Path("src/voxtract/network/shipped"))
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--fraction", type=float, default=1, help="of the usual number of steps, for a trial")
-    parser.add_argument(
-        "--until", metavar="STAGE", help="teacher, acoustic_model, variance_model, classifier, aligner, marker or stops"
-    )
+    parser.add_argument("--until", choices=_STAGES, help="the stage after which to stop")
     options = parser.parse_args()
     if any(name not in os.environ for name in _ENVIRONMENT):
         os.execve(sys.executable, sys.orig_argv, _ENVIRONMENT | os.environ)
