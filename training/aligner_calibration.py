@@ -7,13 +7,13 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from scipy import optimize, special
 
 from training import segments
 from training.aligner_fitting import realigned, scores_of, tables_of
 from training.aligner_rounds import Material, Trained
 from training.examples import VALIDATION_SEED
 from training.landmarks import on_landmarks
+from training.regression import logistic
 from voxtract.alignment.aligning import locate
 from voxtract.alignment.confidence import boundary_cues, word_cues
 from voxtract.alignment.results import Utterance
@@ -60,12 +60,7 @@ def calibrated(given: Material, trained: Trained, weights: Weights, fraction: fl
 
 
 def logistic_gains(cues: Floats, answers: Floats | Bools) -> list[float]:
-    def loss(gains: Floats) -> tuple[float, Floats]:
-        odds = cues @ gains
-        value = (np.logaddexp(0, odds) - answers * odds).sum() + _RIDGE * gains @ gains / 2
-        return value, (special.expit(odds) - answers) @ cues + _RIDGE * gains
-
-    return optimize.minimize(loss, np.zeros(cues.shape[1]), jac=True, method="L-BFGS-B").x.round(4).tolist()
+    return logistic(cues, answers, _RIDGE).round(4).tolist()
 
 
 def _best(

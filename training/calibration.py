@@ -6,12 +6,13 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 import soxr
-from scipy import optimize, special
+from scipy import optimize
 
 from training.conditions import record
 from training.corpus import Corpus
 from training.examples import LENGTH, VALIDATION_SEED, Example, simulated
 from training.real import degraded
+from training.regression import logistic
 from voxtract.arrays import Floats
 from voxtract.dsp.grids import interpolate, nearest
 from voxtract.network.acoustic_model import frame_posteriors
@@ -64,12 +65,7 @@ def voicing_gains(corpus: Corpus, examples: list[Example], weights: Weights) -> 
         correlation = periodicity(example.samples, posteriors, PITCH_SCALE.low, PITCH_SCALE.high)[1]
         cues.append(voicing_cues(posteriors, correlation))
     given, voiced = np.concatenate(cues), np.concatenate([each.truth["voicing"] > 0.5 for each in examples])
-
-    def surprise(gains: Floats) -> tuple[float, Floats]:
-        odds = given @ gains
-        return np.mean(np.logaddexp(0, odds) - voiced * odds), (special.expit(odds) - voiced) @ given / len(odds)
-
-    return optimize.minimize(surprise, np.zeros(given.shape[1]), jac=True).x.tolist()
+    return logistic(given, voiced).tolist()
 
 
 def mark_costs(examples: list[Example], weights: Weights) -> list[float]:

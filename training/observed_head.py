@@ -9,10 +9,9 @@ from pathlib import Path
 
 import numpy as np
 import onnx
-from scipy import special
 
 from training.examples import simulated
-from voxtract.arrays import Floats
+from training.regression import logistic
 from voxtract.network.acoustic_model import frame_posteriors
 from voxtract.network.weights import Weights
 
@@ -34,20 +33,11 @@ def refit(folder: Path, seeds: range, origin: dict[str, object]) -> None:
     values = [onnx.numpy_helper.to_array(each).copy() for each in (matrix, bias)]
     given, answers = np.pad(np.concatenate(states), ((0, 0), (0, 1)), constant_values=1), np.concatenate(shown)
     for n in range(-4, 0):
-        fitted = logistic(given, answers[:, n], np.append(values[0][n], values[1][n]).astype(float))
+        fitted = logistic(
+            given, answers[:, n], _PRIOR * len(given), np.append(values[0][n], values[1][n]).astype(float)
+        )
         values[0][n], values[1][n] = fitted[:-1], fitted[-1]
     for tensor, value in zip((matrix, bias), values, strict=True):
         tensor.CopyFrom(onnx.numpy_helper.from_array(value, tensor.name))
     onnx.helper.set_model_props(network, notes | {"observed_head": json.dumps(origin | {"examples": len(seeds)})})
     onnx.save(network, path)
-
-
-def logistic(given: Floats, answers: Floats, start: Floats) -> Floats:
-    """Logistic regression with a normal prior about `start`, by damped Newton steps."""
-    gains, prior = start.copy(), _PRIOR * len(given)
-    for _ in range(20):
-        belief = special.expit(given @ gains)
-        scaled = given * np.sqrt(belief * (1 - belief) + 0.01).astype(given.dtype)[:, None]
-        slope = (belief - answers) @ given + prior * (gains - start)
-        gains -= np.linalg.solve(scaled.T @ scaled + prior * np.eye(len(gains)), slope)
-    return gains
