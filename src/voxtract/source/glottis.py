@@ -7,7 +7,7 @@ import numpy as np
 from voxtract.arrays import Bools, Floats
 from voxtract.dsp.grids import nearest
 from voxtract.network.acoustic_model import FramePosteriors
-from voxtract.source import alignment
+from voxtract.source import egg_delay
 from voxtract.source.egg import Contact, contact, egg_marks, egg_marks_under_rumble
 from voxtract.source.marks import joined
 from voxtract.source.quotients import contact_quotients
@@ -53,10 +53,10 @@ def with_egg(speech_marks: Floats, egg: Floats, posteriors: FramePosteriors) -> 
 
 
 def _aligned(speech_marks: Floats, marks: Floats, quotients: Floats | tuple[Floats, Floats]) -> Glottis:
-    delay = alignment.delays(marks, speech_marks)
+    delay = egg_delay.delays(marks, speech_marks)
     if not np.isfinite(delay).any():
         return from_speech(speech_marks)
-    merged = alignment.merge(marks + delay, speech_marks)
+    merged = egg_delay.merge(marks + delay, speech_marks)
     columns = np.full((3, len(merged.marks)), np.nan)
     columns[:, merged.from_egg] = np.vstack([delay, *quotients])[:, merged.egg_index]
     return Glottis(merged.marks, merged.from_egg, *columns)
@@ -65,7 +65,7 @@ def _aligned(speech_marks: Floats, marks: Floats, quotients: Floats | tuple[Floa
 def _agreement(glottis: Glottis, speech_marks: Floats) -> float:
     """By their lengths and not their places, as the speech cannot tell where a nearly sinusoidal cycle begins."""
     marks = glottis.marks[glottis.from_egg]
-    alike = np.abs(np.diff(speech_marks[nearest(speech_marks, marks)] - marks)) < alignment.MATCH / 2
+    alike = np.abs(np.diff(speech_marks[nearest(speech_marks, marks)] - marks)) < egg_delay.MATCH / 2
     return float((alike & joined(marks)).sum() / max(joined(marks).sum(), 1))
 
 

@@ -145,7 +145,7 @@ def joined(marks: Floats) -> Bools:
     """For each gap between marks, whether it is one cycle rather than a break in the voice."""
     gaps = np.diff(marks)
     wider = np.concatenate([(np.nan, np.nan), gaps, (np.nan, np.nan)])
-    neighbour = np.fmin(np.fmin(wider[1:-3], wider[3:-1]), np.inf)
+    neighbour = np.fmin(np.fmin(wider[1:-3], wider[3:-1]), np.inf)  # a lone gap has none to be long beside
     # Double pulses alternate long and short gaps, so a long gap also stands if the next but one is like it.
     alike = np.fmin(np.abs(wider[:-4] / gaps - 1), np.abs(wider[4:] / gaps - 1)) < 0.3
     return (gaps <= LONGEST_PERIOD) & ((gaps < 2.5 * neighbour) | alike)

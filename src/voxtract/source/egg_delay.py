@@ -6,6 +6,7 @@ import numpy as np
 
 from voxtract.arrays import Bools, Floats, Ints
 from voxtract.dsp.filters import gaussian
+from voxtract.dsp.grids import places_in_runs
 from voxtract.source.marks import joined
 
 LONGEST_DELAY = 0.02  # seconds, either way: seven metres, or files that do not quite start together
@@ -26,9 +27,9 @@ class Merged(NamedTuple):
 def delays(egg: Floats, speech: Floats) -> Floats:
     """For each EGG mark, how much later the speech's marks come around then; all NaN if they do not go together."""
     first, stop = np.searchsorted(speech, egg - LONGEST_DELAY), np.searchsorted(speech, egg + LONGEST_DELAY)
-    owner = np.repeat(np.arange(len(egg)), stop - first)
+    owner, place = places_in_runs(stop - first)
     times = egg[owner]
-    lags = speech[first[owner] + np.arange(len(owner)) - np.searchsorted(owner, owner)] - times
+    lags = speech[first[owner] + place] - times
     if len(lags) == 0:
         return np.full(len(egg), np.nan)
     overall = _votes(lags) / len(egg)
