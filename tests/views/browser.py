@@ -1,8 +1,10 @@
 """A stock Chromium or Firefox, driven through WebDriver as a user would drive it."""
 
+import json
 import os
 import shutil
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import polars as pl
@@ -22,7 +24,8 @@ in_both_browsers = pytest.mark.parametrize("browser", ["chromium", "firefox"], i
 
 
 def _program(*names):
-    return next(filter(None, map(shutil.which, names)), None) or pytest.skip(f"{names[0]} is not installed")
+    give_up = pytest.fail if os.environ.get("VOXTRACT_REQUIRE_BROWSERS") else pytest.skip
+    return next(filter(None, map(shutil.which, names)), None) or give_up(f"{names[0]} is not installed")
 
 
 def chromium(downloads):
@@ -32,7 +35,8 @@ def chromium(downloads):
     for flag in ("--headless", "--disable-gpu", "--disable-component-update", *["--no-sandbox"] * as_root):
         options.add_argument(flag)
     options.add_experimental_option("prefs", {"download.default_directory": str(downloads)})
-    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
+    options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
+    options.add_experimental_option("perfLoggingPrefs", {"enableNetwork": True, "enablePage": False})
     return webdriver.Chrome(options, webdriver.ChromeService(_program("chromedriver")))
 
 
@@ -68,6 +72,22 @@ class Page:
         self.troubles += self.run("return window.spy?.errors.splice(0) ?? []")
         if self.driver.name == "chrome":
             self.troubles += [each["message"] for each in self.driver.get_log("browser")]
+            self.troubles += [url for url in self._requests() if not url.startswith(("file:", "data:", "blob:"))]
+
+    def _requests(self):
+        events = (json.loads(each["message"])["message"] for each in self.driver.get_log("performance"))
+        return [each["params"]["request"]["url"] for each in events if each["method"] == "Network.requestWillBeSent"]
+
+    @contextmanager
+    def narrowed(self, width, height):
+        """Chromium's window goes no narrower than 500 pixels, but the page within it can."""
+        size = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
+        self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", size)
+        try:
+            self.expect("[innerWidth, innerHeight]", [width, height])
+            yield
+        finally:
+            self.driver.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
 
     def resize(self, width, height):
         """To that size of the page itself."""

@@ -19,7 +19,10 @@ def browser(request):
 
 @pytest.fixture
 def page(browser, running, tmp_path_factory, tmp_path):
-    """In a small laptop's window, with nothing stored. It fails on any error or message in the console."""
+    """In a small laptop's window, with nothing stored.
+
+    It fails on any error, and in Chromium on any message in the console and any request that is not for a local file.
+    """
     if browser not in running:
         downloads = tmp_path_factory.mktemp("downloads")
         running[browser] = browsers.Page(getattr(browsers, browser)(downloads), downloads)

@@ -13,21 +13,28 @@ NASTY = '<script>alert("&\'")<∕script>'
 MODELS = ["LP", "ARX", "OE", "Constrained OE", "FNN", "RNN"]
 NAMES = ".group:first-child figcaption"
 PLAYERS = "[...document.querySelectorAll('audio')]"
+SOUNDS = f"{PLAYERS}.map((each) => each.src.substr(each.src.length / 3, 100))"  # a piece of the first vowel
 
 
 @pytest.fixture(scope="module")
 def compared(tmp_path_factory, words):
     speech, path = voxtract.Sound(sound(words).samples, 16000, NASTY), tmp_path_factory.mktemp("compare") / "c.html"
-    return voxtract.compare(speech, path, preset="thesis", start=0.7, end=1.1)
+    return voxtract.compare(speech, path, preset="thesis")
 
 
-def test_models_are_explained_and_drawn_on_the_recordings_own_times(page, compared):
+def test_models_are_explained_and_drawn(page, compared):
     assert page.open(compared).texts("h1") == [NASTY]
     assert page.texts(NAMES) == ["Original", *MODELS]
     assert page.texts(".group:last-child figcaption") == [*MODELS, "PSOLA", "voxtract edit"]
     assert len(set(page.value(f"{PLAYERS}.map((each) => each.src)"))) == 39
     meanings = " ".join(page.texts(".group:first-child .about")).lower()
     assert all(each in meanings for each in ("linear prediction", "exogenous", "output error", "forward", "recurrent"))
+    page.expect("document.querySelector('.card').dataset.drawn", "true")
+    assert page.value("spy.ink(document.querySelector('canvas'))") > 0.1
+
+
+def test_a_stretch_is_drawn_on_the_recordings_own_times(page, labelled, tmp_path):
+    page.open(voxtract.compare(labelled, tmp_path / "c.html", preset="thesis", start=0.7, end=1.1))
     page.resize(1200, 590)
     page.expect("spy.words", lambda words: {"0.8", "1.0", "Time (s)", "kHz"} <= {*words})
     assert "0.2" not in page.value("spy.words") and page.value("spy.ink(document.querySelector('canvas'))") > 0.1
@@ -36,9 +43,8 @@ def test_models_are_explained_and_drawn_on_the_recordings_own_times(page, compar
 @in_both_browsers
 def test_a_blind_test_gives_nothing_away_and_is_unveiled_in_place(page, compared, tmp_path):
     page.open(shutil.copy(compared, tmp_path / "c.html"))
-    sounds = dict(
-        zip(page.value(f"{PLAYERS}.map((each) => each.src.slice(2000, 2100))"), ["Original", *MODELS], strict=False)
-    )
+    sounds = dict(zip(page.value(SOUNDS), ["Original", *MODELS], strict=False))
+    assert len(sounds) == 7
     page.run(
         f"window.played = []; addEventListener('play', (each) => played.push({PLAYERS}.indexOf(each.target)), true)"
     )
@@ -53,16 +59,16 @@ def test_a_blind_test_gives_nothing_away_and_is_unveiled_in_place(page, compared
     page.expect(f"{PLAYERS}.every((each) => each.paused && each.currentTime == 0)")
     page.click(".card:nth-child(5) button")
     page.expect("played", [2, 4])
-    order = page.value(f"{PLAYERS}.map((each) => each.src.slice(2000, 2100))")
+    order = page.value(SOUNDS)
     page.reload()
-    assert page.value("$('blind').checked") and "ARX" not in page.texts("main")[0]
+    assert page.value("$('blind').checked") and not any(each in page.texts("main")[0] for each in ("ARX", "SNR"))
 
     page.click("#blind")
-    assert page.value(f"{PLAYERS}.map((each) => each.src.slice(2000, 2100))") == order
+    assert page.value(SOUNDS) == order
     assert page.texts(NAMES) == [f"Sound {n}: {sounds[each]}" for n, each in enumerate(order[:7], 1)]
     page.click("#unshuffle")
     assert page.texts(NAMES) == ["Original", *MODELS]
-    assert page.value(f"{PLAYERS}.map((each) => each.src.slice(2000, 2100))") != order
+    assert page.value(SOUNDS) != order
 
 
 def test_a_continuum_names_both_recordings_gives_units_and_shows_a_miss(page, words, tmp_path):

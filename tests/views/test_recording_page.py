@@ -82,8 +82,8 @@ def test_a_recording_is_drawn_zoomed_played_and_read_off(page, labelled, tmp_pat
         page.expect("document.body.dataset.start", start)
     page.scroll("#plot", -400)
     page.until(lambda: span(page), lambda now: now[1] - now[0] < 1)
-    page.resize(500, 700)
-    page.expect("document.documentElement.scrollWidth", lambda width: width <= 500)
+    with page.narrowed(380, 700):
+        assert page.value("document.documentElement.scrollWidth") <= 380
 
 
 def test_making_a_page_again_leaves_only_its_own_parts(labelled, tmp_path, monkeypatch):
