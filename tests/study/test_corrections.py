@@ -1,11 +1,14 @@
+import hashlib
 import io
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 import pytest
+import soundfile
 
 import voxtract
-from tests.speech import chat, run, save
+from tests.speech import MAN, chat, moved, relabel, run, save, say
 from voxtract.tokens.stop_marks import with_reviewed
 
 
@@ -73,6 +76,75 @@ def test_of_two_lines_for_a_token_the_newer_wins_and_neither_is_reported(labelle
 def test_a_line_that_cannot_be_honoured_is_refused(labelled, written, line, message):
     with pytest.raises(voxtract.UsageError, match=f"line 2: .*{message}"):
         voxtract.vowels(labelled, corrections=written("file,speaker,start,decision,F1,burst", f"w.wav,w,0.25,{line}"))
+
+
+@pytest.fixture
+def reviewed(tmp_path, written):
+    """A corpus of two speakers' folders, and a file as the page writes it, which rejects all four tokens."""
+    lines = []
+    for seed, speaker in enumerate("ab"):
+        path = save(tmp_path / "corpus" / speaker / "1.wav", say(MAN, seed=seed))
+        audio = hashlib.sha256(path.read_bytes()).hexdigest()[:16]
+        lines += [f"{speaker}/1.wav,{speaker},{each},reject,sha256:{audio}" for each in ("AE1,0.328", "IY0,0.77")]
+    return tmp_path / "corpus", written("file,speaker,label,start,decision,audio", *lines)
+
+
+def statuses(*arguments, code=0):
+    result = run("vowels", *arguments)
+    assert result.exit_code == code, result.stderr
+    return pl.read_csv(io.StringIO(result.stdout))["status"].to_list(), result.stderr
+
+
+@pytest.mark.parametrize(
+    ("part", "options", "left_out"),
+    [
+        ("", ["--select", "AE"], "3, 5"),
+        ("", ["--end", 0.7], "3, 5"),
+        ("", ["--start", 0.7], "2, 4"),
+        ("a", [], "4, 5"),
+        ("b/1.wav", [], "2, 3"),
+    ],
+)
+def test_a_narrower_run_applies_its_own_lines_and_only_notes_the_others(reviewed, part, options, left_out):
+    corpus, path = reviewed
+    found, messages = statuses(corpus / part, *options, "--corrections", path)
+    assert found == ["rejected"] * 2 and f"does not measure the token of line {left_out}." in messages
+
+
+def test_lines_follow_a_recording_that_is_renamed_or_converted(reviewed):
+    corpus, path = reviewed
+    for suffix in (".wav", ".TextGrid"):
+        (corpus / "a" / f"1{suffix}").rename(corpus / "a" / f"renamed{suffix}")
+    soundfile.write(corpus / "b" / "1.flac", *soundfile.read(corpus / "b" / "1.wav"))
+    (corpus / "b" / "1.wav").unlink()
+    found, messages = statuses(corpus, "--corrections", path)
+    assert found == ["rejected"] * 4 and "line" not in messages
+
+
+@pytest.mark.parametrize(
+    ("line", "code"),
+    [
+        ("a/1.wav,a,AE1,0.35,reject,", 1),  # the label has moved
+        ("a/1.wav,a,AE1,0.35,reject,yes", 0),  # and the page has said so
+        ("a/l.wav,a,AE1,0.328,reject,", 1),  # mistyped
+    ],
+)
+def test_a_decision_that_may_have_been_lost_fails_the_run(reviewed, written, line, code):
+    path = written("file,speaker,label,start,decision,carried", line)
+    found, messages = statuses(reviewed[0], "--corrections", path, code=code)
+    assert found == ["ok"] * 4 and "line 2" in messages
+
+
+def test_a_line_never_passes_from_a_speaker_who_is_not_selected_to_one_who_is(labelled, words, written):
+    other = replace(words.phones, labels=tuple("EH1" if each == "AE1" else each for each in words.phones.labels))
+    relabel(labelled, moved(words.phones, 0, "A - phones"), moved(other, 0, "B - phones"))
+    path = written("file,speaker,label,start,decision", "w.wav,B,EH1,0.328,reject")
+    assert statuses(labelled, "--select", "AE", "--corrections", path)[0] == ["overlapped"]
+
+
+def test_a_line_dated_at_the_very_beginning_is_the_oldest(labelled, written):
+    lines = (f"w.wav,w,0.328,{each}-01-01T00:00:00.000Z" for each in ("accept,2020", "reject,1970"))
+    assert statuses(labelled, "--corrections", written("file,speaker,start,decision,decided", *lines))[0][0] == "ok"
 
 
 def test_a_stop_is_measured_again_at_its_corrected_marks(talk, written, tmp_path):

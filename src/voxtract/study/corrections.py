@@ -1,6 +1,7 @@
 """A reviewer's decisions: the table that the review page downloads, and what it does to the tokens."""
 
 import math
+import re
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
@@ -10,8 +11,11 @@ import numpy as np
 import polars as pl
 
 from voxtract.arrays import Floats
+from voxtract.engine.finding import Source
 from voxtract.formats.sheets import Sheet, column_key, read_sheet
+from voxtract.options.selection import Selection
 from voxtract.phones.label_sets import normal
+from voxtract.study.recordings import recordings_meant
 from voxtract.study.side_tables import loose_name
 from voxtract.tokens.columns import WRITTEN_START
 from voxtract.tokens.intervals import Intervals
@@ -20,6 +24,8 @@ FORMANTS, STOP_MARKS = ("F1", "F2", "F3"), ("burst", "voice_onset")  # the colum
 HERTZ_LIMITS = 50, 10000
 FARTHEST_MARK = 1.0  # seconds from the start of its stop's label
 SAME_TIME = 0.0015  # seconds
+_LONGEST_HALF = 0.5  # seconds from the start of a token to its middle
+_FINGERPRINT = re.compile("sha256:([0-9a-f]{16})")
 _DECISIONS = ("reject", "correct", "accept")
 _NUMBERS = (*FORMANTS, *STOP_MARKS, "time")
 _HAS_FORMANTS, _HAS_MARKS = (
@@ -38,7 +44,7 @@ class Corrections:
     def __init__(self, path: Path, nucleus: bool = False) -> None:
         self.path, self.name, self._nucleus = path, path.name, nucleus
         required = dict.fromkeys(("file", "speaker", "start", "decision"), ())
-        optional = {name: [column_key(name)] for name in (*_NUMBERS, "token", "label", "decided")}
+        optional = {name: [column_key(name)] for name in (*_NUMBERS, "token", "label", "decided", "audio", "carried")}
         sheet = read_sheet(path, path.name, required, optional)
         self.saved = path.stat().st_mtime
         self.lines = _lines(sheet, self.saved)
@@ -47,6 +53,31 @@ class Corrections:
                 raise sheet.fault(row, cause)
         self.unused = set(self.lines["line"])
         self._with_marks = self.lines.filter(_HAS_MARKS)
+        self._of_other_recordings, self._labels, self._speakers = set[int](), set[str](), set[str]()
+
+    def locate(self, found: Sequence[Source]) -> None:
+        """Before any use: gives each line the name that its recording has in this run."""
+        named = self.lines.select("file", "audio").rows()
+        meant = recordings_meant(set(named), found)
+        lines = zip(self.lines["line"], named, strict=True)
+        self._of_other_recordings = {line for line, each in lines if each in meant and meant[each] is None}
+        self.lines = self.lines.with_columns(file=pl.Series([meant.get(each) or each[0] for each in named], dtype=str))
+        self._with_marks = self.lines.filter(_HAS_MARKS)
+
+    def left_out(self, selection: Selection) -> set[int]:
+        """The unused lines that are of tokens which this run was not asked for. Any other may be a lost decision.
+
+        A line that is `carried` had no token in the page that wrote it either, and the page has said so.
+        """
+        return {
+            line["line"]
+            for line in self.lines.filter(pl.col("line").is_in(list(self.unused))).iter_rows(named=True)
+            if line["carried"]
+            or line["line"] in self._of_other_recordings
+            or (line["label"] and normal(line["label"]) not in self._labels)
+            or (selection.tier and loose_name(line["speaker"]) not in self._speakers)
+            or not (selection.start or -np.inf) <= line["start"] <= (selection.end or np.inf) - _LONGEST_HALF
+        }
 
     def __call__(self, table: pl.DataFrame) -> pl.DataFrame:
         """With the decisions' statuses and formants. The marks of stops have had their effect in the measuring."""
@@ -64,7 +95,9 @@ class Corrections:
         """The newest line for each row that has any, with the row's `index`."""
         written = pl.col(WRITTEN_START if WRITTEN_START in table.columns else "start")
         is_stop = (pl.col("manner") == "stop").fill_null(False) if "manner" in table.columns else pl.lit(False)
-        rows = table.select("file", "speaker", "start", written=written, measured="time", is_stop=is_stop)
+        self._labels.update(map(normal, table["label"].drop_nulls().unique()))
+        self._speakers.update(map(loose_name, table["speaker"].unique()))
+        rows = table.select("file", "speaker", "label", "start", written=written, measured="time", is_stop=is_stop)
         found = _matched(self.lines, rows).filter(pl.col("is_stop") | ~_HAS_MARKS)
         elsewhere = ((pl.col("measured") - pl.col("time")).abs() > SAME_TIME).fill_null(False)
         found = found.filter((pl.col("decision") == "reject") | _HAS_MARKS | ~elsewhere | self._nucleus)
@@ -78,7 +111,7 @@ class Corrections:
         """(intervals, STOP_MARKS), with NaN where a mark is not corrected."""
         marks = np.full((len(intervals), len(STOP_MARKS)), np.nan)
         if len(intervals) and self.has_marks(intervals.file[0]):
-            names = {"file": intervals.file.tolist(), "speaker": intervals.speaker.tolist()}
+            names = {name: getattr(intervals, name).tolist() for name in ("file", "speaker", "label")}
             rows = pl.DataFrame({**names, "start": intervals.start, "written": intervals.written_start})
             found = _newest(_matched(self.lines, rows)).filter(_HAS_MARKS)
             marks[found["index"].to_numpy()] = found.select(STOP_MARKS).to_numpy()
@@ -97,19 +130,22 @@ def _lines(sheet: Sheet, saved: float) -> pl.DataFrame:
     words = {name: texts(name) for name in ("speaker", "token", "label")}
     words["file"] = [normal(name).removeprefix("./") for name in texts("file")]
     words["decision"] = [each.lower().removesuffix("ed") for each in texts("decision")]
+    audio = [found[1] if (found := _FINGERPRINT.fullmatch(each)) else None for each in texts("audio")]
     return pl.DataFrame(words, dict.fromkeys(words, pl.String)).with_columns(
+        pl.Series("audio", audio, pl.String),
+        pl.Series("carried", [each.lower() == "yes" for each in texts("carried")], pl.Boolean),
         *(pl.Series(name, numbers(name), pl.Float64).fill_nan(None) for name in ("start", *_NUMBERS)),
-        pl.Series("decided", [_instant(each) or saved for each in texts("decided")], pl.Float64),
+        pl.Series("decided", [_instant(each, saved) for each in texts("decided")], pl.Float64),
         pl.Series("line", [line for line, _ in sheet.rows], pl.Int64),
     )
 
 
-def _instant(text: str) -> float | None:
-    """None also for a date that a spreadsheet has rewritten in a local form, which is no reason to refuse a line."""
+def _instant(text: str, otherwise: float) -> float:
+    """A date that a spreadsheet has rewritten in a local form is no reason to refuse a line."""
     try:
         instant = datetime.fromisoformat(text)
     except ValueError:
-        return None
+        return otherwise
     return instant.replace(tzinfo=instant.tzinfo or UTC).timestamp()
 
 
@@ -135,8 +171,13 @@ def _matched(lines: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
     files = {each: normal(each) for each in rows["file"].unique()}  # macOS may store é as e and an accent
     names = {each: loose_name(each) for table in (lines, rows) for each in table["speaker"].unique()}
     rows = rows.with_columns(pl.col("file").replace(files), pl.col("speaker").replace(names)).with_row_index()
-    rows = rows.rename({"speaker": "own", "start": "begins"})
-    # Speakers' names change with --speaker-by, so a name that the file lacks tells nothing.
+    rows = rows.rename({"speaker": "own", "start": "begins", "label": "own_label"})
+    # Speakers' names change with --speaker-by. But a name that the rows lack may also be of someone who is not
+    # selected, and who began to speak at the same instant, so the label must then agree.
+    labels = {
+        each: normal(each) for column in (lines["label"], rows["own_label"].drop_nulls()) for each in column.unique()
+    }
+    same_label = (pl.col("label") == "") | (pl.col("label").replace(labels) == pl.col("own_label").replace(labels))
     known = rows.select("file", by="own", named=True).unique()
     lines = lines.with_columns(by=pl.col("speaker").replace(names)).join(known, ["file", "by"], "left")
 
@@ -145,7 +186,7 @@ def _matched(lines: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
         slots = [(pl.col("start") / SAME_TIME).floor().cast(pl.Int64, strict=False) + near for near in (-1, 0, 1)]
         near = pl.concat(lines.with_columns(slot=each) for each in slots)
         pairs = rows.with_columns(slot=(pl.col(start) / SAME_TIME).floor().cast(pl.Int64)).join(near, ["file", "slot"])
-        same_speaker = (pl.col("own") == pl.col("by")) | pl.col("named").is_null()
+        same_speaker = (pl.col("own") == pl.col("by")) | (pl.col("named").is_null() & same_label)
         pairs = pairs.filter(same_speaker, (pl.col(start) - pl.col("start")).abs() < SAME_TIME)
         return pairs.with_columns(by_labels=start == "written", shift=pl.col(start) - pl.col("begins"))
 

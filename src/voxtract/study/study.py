@@ -63,6 +63,8 @@ class Study:
         files, sidecars = [each for each in found if isinstance(each, InputFile)], self.job.sidecars
         self.job.selection.check_serves(len(found))
         refuse_collisions(files, lambda name: os.path.splitext(name)[0])  # noqa: PTH122
+        if self._corrections:
+            self._corrections.locate(found)
         if self._pools_speakers and len(found) > 1:
             named = [
                 NamedSpeakers(each if isinstance(each, InputFile) else InputFile(Path(each.name), each.name), tiers)
@@ -121,13 +123,14 @@ class Study:
         if self._labels and not self._any_kept:
             faults.append("no token meets all the filters")
         faults += [f"no token has a label in a tier '{name}'" for name in sorted(self._empty_tiers) if self._labels]
-        if self._corrections and (lines := sorted(self._corrections.unused)):
-            listed = ", ".join(map(str, lines[:20])) + " and more" * (len(lines) > 20)
-            faults.append(f"{self._corrections.name}: no token, measured at that time, is meant by line {listed}")
+        if (given := self._corrections) and (lines := given.unused - given.left_out(self.job.selection)):
+            faults.append(f"{given.name}: no token, measured at that time, is meant by line {_listed(lines)}")
         return faults
 
     def notes(self) -> list[str]:
         notes = [*self._notes, *self.filters.notes()]
+        if (given := self._corrections) and (lines := given.left_out(self.job.selection)):
+            notes.append(f"{given.name}: this run does not measure the token of line {_listed(lines)}.")
         if self._speakers:
             notes += [f"{self._speakers.name} has no row for speaker {each!r}." for each in self._speakers.missing]
         if self._recoding and self._recoding.unmet:
@@ -147,3 +150,8 @@ class Study:
         )
         table = table.drop(name for name in table.columns if name.startswith(HIDDEN))
         return self._speakers(table) if self._speakers else table
+
+
+def _listed(lines: Iterable[int]) -> str:
+    ordered = sorted(lines)
+    return ", ".join(map(str, ordered[:20])) + f" and {len(ordered) - 20} more" * (len(ordered) > 20)

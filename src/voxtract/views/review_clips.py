@@ -10,9 +10,9 @@ import polars as pl
 from voxtract.dsp.conditioning import without_baseline
 from voxtract.engine.blocks import blocks
 from voxtract.engine.finding import InputFile, Source
-from voxtract.formats.overwriting import real
 from voxtract.network.features import RATE, STEP
 from voxtract.sound import Recording
+from voxtract.study.recordings import fingerprint, folder_of
 from voxtract.tokens.measuring import MeasuredIntervals
 from voxtract.views.page_tiers import speaker_tiers
 from voxtract.views.pages import as_pcm
@@ -25,12 +25,8 @@ Clip: TypeAlias = dict[str, Any]  # what the page's script reads for one token
 
 def identity(source: Source) -> dict[str, str | None]:
     """The browser keeps decisions by the `audio`, whatever it is called. Its `folder` tells their corpus."""
-    if not isinstance(source, InputFile):
-        return {"file": source.name, "audio": _digest(source.samples.tobytes()), "folder": None}
-    with source.path.open("rb") as file:
-        audio = hashlib.file_digest(file, "sha256").hexdigest()[:16]
-    folder = real(source.path.absolute().parents[source.name.count("/")])
-    return {"file": source.name, "audio": audio, "folder": _digest(os.fsencode(folder))}
+    folder = hashlib.sha256(os.fsencode(folder_of(source))).hexdigest()[:16] if isinstance(source, InputFile) else None
+    return {"file": source.name, "audio": fingerprint(source), "folder": folder}
 
 
 def clips(recording: Recording, measured: MeasuredIntervals, table: pl.DataFrame) -> list[Clip]:
@@ -69,7 +65,3 @@ def clips(recording: Recording, measured: MeasuredIntervals, table: pl.DataFrame
     for clip, channel in zip(found, intervals.channel.tolist(), strict=True):
         clip["gain"] /= peaks[channel]
     return found
-
-
-def _digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:16]

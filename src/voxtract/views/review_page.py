@@ -88,6 +88,8 @@ class Review:
         study, kind = self._study, self._study.job.kind
         for orphan in study.check_corpus(given, found):
             progress.fail(orphan)
+        if self._corrections:
+            self._corrections.locate(found)
         reviewed = list(self._recordings(found, page, progress, jobs))
         measured = pl.concat([each.table for each in reviewed] or [self._study.job.empty_table()], rechunk=True)
         (finished,) = study.finished(lambda: [measured])

@@ -12,7 +12,8 @@ export function download() {
   all.sort((a, b) => a.file.localeCompare(b.file, "en", { numeric: true }) || a.start - b.start);
   const marks = all.some(({ values }) => "burst" in values || "voice_onset" in values) ? ["burst", "voice_onset"] : [];
   const corrected = ["F1", "F2", "F3", ...marks];
-  const header = ["file", "speaker", "token", "label", "start", "time", "decision", ...corrected, "decided"];
+  const header = ["file", "speaker", "token", "label", "start", "time", "decision", ...corrected];
+  header.push("decided", "audio", "carried");
   const lines = all.map((each) => [
     inert(each.file, "./"),
     inert(each.speaker),
@@ -23,6 +24,8 @@ export function download() {
     each.decision,
     ...corrected.map((name) => each.values[name]),
     new Date(each.at).toISOString(),
+    each.audio && `sha256:${each.audio}`, // with a prefix, or a spreadsheet could take it for a number
+    each.shown ? "" : "yes",
   ]);
   const file = new Blob(["\ufeff", ...[header, ...lines].map((cells) => `${cells.join()}\n`)], { type: "text/csv" });
   element("a", { href: URL.createObjectURL(file), download: $("export").dataset.name }).click();
