@@ -3,13 +3,14 @@
 import os
 import shutil
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 import voxtract
-from tests.speech import MAN, WOMAN, run, save, say
-from tests.views.browser import DOWN, ENTER, in_both_browsers
+from tests.speech import MAN, WOMAN, WORDS, relabel, run, save, say
+from tests.views.browser import DOWN, ENTER, TAB, in_both_browsers
 from tests.views.review import decided, go_to, in_hand, values
 
 # Made by the first release of voxtract, of the recordings of `corpus`.
@@ -113,11 +114,19 @@ def test_a_narrower_page_carries_the_decisions_that_it_does_not_show(page, remak
     ):
         remake(*options, inputs=inputs)
         page.expect_text("#carried", f"and {hidden} not shown")
-        assert page.download(saved).drop("speaker").equals(whole.drop("speaker"))
+        now = page.download(saved)
+        assert now.drop("speaker", "carried").equals(whole.drop("speaker", "carried"))
+        assert now["carried"].count() == hidden
+        result = run(
+            "vowels", *inputs, *[each for each in options if "--review" not in options], "--corrections", saved
+        )
+        assert result.exit_code == 0, result.stderr
+        # A filter acts on tokens that have been measured and corrected.
+        assert ("does not measure the token of line" in result.stderr) == ("--words" not in options)
 
     page.run("localStorage.clear()")
     remake("--select", "AE", "--corrections", saved)
-    assert page.download(saved).drop("speaker").equals(whole.drop("speaker"))
+    assert page.download(saved).drop("speaker", "carried").equals(whole.drop("speaker", "carried"))
     assert voxtract.vowels(corpus, corrections=saved).status.tolist() == ["ok", "rejected", "corrected", "ok"]
     page.click("#carry")
     assert decided(page.download(saved)) == [("1.wav", BAD, "correct")]
@@ -136,6 +145,74 @@ def test_corrections_at_two_points_of_a_token_leave_each_other_alone(page, remak
     page.press("r", "u")
     remake("--at", 20)
     assert values(page)[0] == 520 and sorted(page.download(saved)["F1"]) == ["520", "550"]
+
+
+def test_a_token_whose_label_has_moved_is_to_be_decided_again(page, remake, corpus, takes, saved):
+    remake()
+    decide(page, 0, "r")
+    go_to(page, 1)
+    page.type("#value-0", "333", ENTER)
+    phones = takes[0].phones
+    starts, ends = (
+        each + 0.02 * (abs(each - BAD) < 1e-3) - 0.02 * (abs(each - 1) < 1e-3) for each in (phones.starts, phones.ends)
+    )
+    relabel(corpus / "0.wav", WORDS, replace(phones, starts=starts, ends=ends))
+    remake()
+    page.expect_text("#notes", "Undecided again: 2 tokens")
+    page.choose("#decision", "to decide again")
+    page.expect_text("#position", "Token 1 of 2")
+    page.press("r", DOWN, "r")
+    page.download(saved)
+    result = run("vowels", corpus, "--corrections", saved)
+    assert result.exit_code == 0 and result.stdout.count("rejected") == 2
+    page.reload()
+    page.expect_text("#tally", "2 decisions")
+    assert page.texts("#notes") == []
+
+
+def test_decisions_from_a_file_stay_when_the_page_is_made_without_it(page, remake, saved):
+    saved.write_text(f"file,speaker,start,decision\n0.wav,0,{BAD},reject\n")
+    remake("--corrections", saved)
+    decide(page, 3, "r")
+    remake()
+    assert decided(page.download(saved)) == [("0.wav", BAD, "reject"), ("1.wav", SEAM, "reject")]
+
+
+def test_a_download_follows_a_renamed_recording_in_another_browser(page, remake, corpus, saved):
+    remake()
+    decide(page, 3, "r")
+    page.download(saved)
+    page.run("localStorage.clear()")
+    for suffix in (".wav", ".TextGrid"):
+        (corpus / f"1{suffix}").rename(corpus / f"renamed{suffix}")
+    remake("--corrections", saved)
+    assert decided(page.download(saved)) == [("renamed.wav", SEAM, "reject")]
+
+
+def test_the_file_of_another_corpus_is_pointed_out_and_leaves_no_trace(page, remake, saved):
+    remake()
+    decide(page, 0, "a")
+    lines = (f"0.wav,0,{start},reject,sha256:{'0' * 16}\n" for start in (BAD, SEAM))
+    saved.write_text("file,speaker,start,decision,audio\n" + "".join(lines))
+    remake("--corrections", saved)
+    page.expect_text("#notes", "Is it the right file?")
+    remake()
+    assert decided(page.download(saved)) == [("0.wav", BAD, "accept")]
+
+
+def test_marks_do_not_apply_to_a_stop_that_has_been_relabelled(page, remake, corpus, takes, saved):
+    remake("--review", "consonants")
+    go_to(page, 0)
+    page.type("#value-0", "0.3", TAB, "0.33", ENTER)
+    page.expect_text("#chosen", "corrected")
+    phones = takes[0].phones
+    relabel(
+        corpus / "0.wav", WORDS, replace(phones, labels=tuple("V" if each == "B" else each for each in phones.labels))
+    )
+    remake("--review", "consonants")
+    page.expect_text("#tally", "0 decisions")
+    page.download(saved)
+    assert run("consonants", corpus, "--corrections", saved).exit_code == 0
 
 
 def decide_in_version_1(page, path):

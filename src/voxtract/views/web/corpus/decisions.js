@@ -6,7 +6,7 @@
 import { data, note } from "common/page.js";
 import { lasting } from "common/storage.js";
 import { fromEarlierPages, fromFile } from "corpus/sources.js";
-import { described, isSameTime, recordingOf, recordings, tokenIn } from "corpus/tokens.js";
+import { described, isSameTime, movedToken, recordingOf, recordings, tokenIn } from "corpus/tokens.js";
 
 const PREFIX = `voxtract ${data.kind} decision `;
 const MOST_VERSIONS = 10;
@@ -16,12 +16,15 @@ const folders = new Set(data.recordings.map(({ folder }) => folder).filter(Boole
 // Each is filed under its token, or under a name if the page does not show that. One that is stored has its `key`.
 const records = new Map();
 export let unsaved = false;
+// The tokens that were decided with other boundaries, or at another time of measurement.
+const moved = new Set();
 
 const latest = (record) => record?.versions.at(-1) ?? NONE;
 const content = ({ decision, values }) => JSON.stringify([decision, Object.entries(values).sort()]);
 
-function placeOf(token, { file, speaker, start }, { time }) {
-  const applies = token && (time === null || data.nucleus || isSameTime(time, token.time));
+function placeOf(token, { file, speaker, start }, { time, values }) {
+  const suits = token?.manner === "stop" || !("burst" in values || "voice_onset" in values);
+  const applies = token && suits && (time === null || data.nucleus || isSameTime(time, token.time));
   return applies ? token : JSON.stringify([file, speaker, start.toFixed(3), time?.toFixed(3)]);
 }
 
@@ -38,9 +41,13 @@ function overrules(one, other) {
   return isVoid(other, one) || (one.at > other.at && !isVoid(one, other));
 }
 
-function save(record) {
+function store(record) {
   record.key ??= freeKey(record.about);
-  if (lasting.set(record.key, { about: record.about, versions: record.versions.slice(-MOST_VERSIONS) })) return;
+  return lasting.set(record.key, { about: record.about, versions: record.versions.slice(-MOST_VERSIONS) });
+}
+
+function save(record) {
+  if (store(record)) return;
   unsaved = true;
   note("This browser does not keep your decisions. Download them before you close the page.");
 }
@@ -79,6 +86,14 @@ function merge({ token, about, version }, saved = version.at) {
   return record;
 }
 
+function findMoved() {
+  moved.clear();
+  for (const [place, record] of records) {
+    if (typeof place === "string" && latest(record).decision)
+      moved.add(movedToken(recordings.get(record.about.file), record.about));
+  }
+}
+
 // Gives what the reviewer should be told about where the decisions came from.
 export function load() {
   records.clear();
@@ -89,19 +104,26 @@ export function load() {
   }
   const inBrowser = new Map([...records].map(([place, record]) => [place, latest(record)]));
   const inFile = new Map();
-  let replaced = 0;
+  let [replaced, borrowed] = [0, 0];
   for (const offer of fromFile()) {
     const place = placeOf(offer.token, offer.about, offer.version);
+    // The recording may only have been converted, but the file may also be that of another corpus.
+    if (offer.isOfOtherAudio && inBrowser.has(place)) continue;
     const record = merge(offer, Math.round(1000 * data.given.saved));
     inFile.set(place, offer.version);
-    if (record && inBrowser.has(place)) save(record);
+    if (offer.isOfOtherAudio) borrowed++;
+    // The browser keeps it too, since the next page may be made without the file.
+    else if (record && (place === offer.token || inBrowser.has(place))) store(record);
     if (record && inBrowser.get(place)?.decision) replaced++;
   }
+  findMoved();
   const differs = ([place, record]) => content(latest(record)) !== content(inFile.get(place) ?? NONE);
-  return { ofOtherAudio, replaced, notInFile: data.given ? [...records].filter(differs).length : 0 };
+  return { ofOtherAudio, replaced, borrowed, notInFile: data.given ? [...records].filter(differs).length : 0 };
 }
 
 export const decisionOf = (token) => latest(records.get(token));
+
+export const isOutdated = (token) => moved.has(token) && decisionOf(token).decision === null;
 
 export function canUndo(token) {
   return records.get(token)?.versions.length > 1 || decisionOf(token).decision !== null;

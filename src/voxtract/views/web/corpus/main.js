@@ -3,7 +3,7 @@ import { onClicks, onKeys, setPressed } from "common/controls.js";
 import { $, clamp, counted, data, note, trouble } from "common/page.js";
 import * as chart from "corpus/chart.js";
 import { play } from "corpus/clip.js";
-import { allDecisions, canUndo, decide, decisionOf, load, undo, unsaved } from "corpus/decisions.js";
+import { allDecisions, canUndo, decide, decisionOf, isOutdated, load, undo, unsaved } from "corpus/decisions.js";
 import { download } from "corpus/download.js";
 import "corpus/dragging.js";
 import { aim, dropTyping, finishTyping } from "corpus/fields.js";
@@ -109,11 +109,16 @@ function refresh() {
   loadSeen();
   changed();
 }
-addEventListener("storage", ({ key }) => / (decision|seen) /.test(key) && refresh());
+let waiting = null;
+addEventListener("storage", ({ key }) => {
+  if (!/ (decision|seen) /.test(key)) return;
+  clearTimeout(waiting); // a tab that opens may store a whole file of decisions at once
+  waiting = setTimeout(refresh, 20);
+});
 addEventListener("pageshow", ({ persisted }) => (persisted ? refresh() : changed()));
 addEventListener("beforeunload", (event) => unsaved && event.preventDefault());
 
-const { ofOtherAudio, replaced, notInFile } = load();
+const { ofOtherAudio, replaced, borrowed, notInFile } = load();
 const file = data.given?.name;
 if (replaced)
   note(
@@ -123,6 +128,16 @@ if (notInFile)
   note(
     `This browser has ${counted(notInFile, "decision")} newer than ${file} or not in it. Download to keep them all.`,
   );
-if (ofOtherAudio) note(`Not used: ${counted(ofOtherAudio, "decision")} made on other audio with the same file names.`);
+if (borrowed)
+  note(
+    `${file} has ${counted(borrowed, "decision")} made on other audio with the same file names. Is it the right file?`,
+  );
+else if (ofOtherAudio)
+  note(`Not used: ${counted(ofOtherAudio, "decision")} made on other audio with the same file names.`);
+const outdated = tokens.filter(isOutdated).length;
+if (outdated)
+  note(
+    `Undecided again: ${counted(outdated, "token")} whose label or point of measurement has changed. The last menu lists them as “to decide again”.`,
+  );
 loadSeen();
 resume();

@@ -11,7 +11,7 @@ const valuesIn = (line) =>
   );
 
 function offered(line, token, version) {
-  const about = described(token ?? { ...line, recording: recordings.get(line.file) ?? {} });
+  const about = described(token ?? { ...line, recording: recordings.get(line.file) ?? { audio: line.audio } });
   return { token, about, version };
 }
 
@@ -20,12 +20,9 @@ export function* fromFile() {
   for (const line of data.given?.lines ?? []) {
     const values = line.decision === "correct" ? valuesIn(line) : {};
     const time = line.decision === "reject" || "burst" in values || "voice_onset" in values ? null : line.time;
-    yield offered(line, tokens[line.index], {
-      decision: line.decision,
-      values,
-      time,
-      at: Math.round(1000 * line.decided),
-    });
+    const version = { decision: line.decision, values, time, at: Math.round(1000 * line.decided) };
+    const offer = offered(line, tokens[line.index], version);
+    yield { ...offer, isOfOtherAudio: line.audio !== null && line.audio !== offer.about.audio };
   }
 }
 

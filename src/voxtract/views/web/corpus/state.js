@@ -1,7 +1,7 @@
 // Which tokens are listed, and which is in hand. All else on the page is drawn from this and from the decisions.
 import { data } from "common/page.js";
 import { lasting, pageKey } from "common/storage.js";
-import { decisionOf } from "corpus/decisions.js";
+import { decisionOf, isOutdated } from "corpus/decisions.js";
 import { markSeen, seen } from "corpus/seen.js";
 import { described, recordingOf, tokenIn, tokens } from "corpus/tokens.js";
 
@@ -31,6 +31,7 @@ export const FILTERS = {
     ["accepted", decidedAs("accept")],
     ["rejected", decidedAs("reject")],
     ["corrected", decidedAs("correct")],
+    ["to decide again", isOutdated],
   ]),
 };
 

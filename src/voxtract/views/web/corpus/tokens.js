@@ -6,14 +6,16 @@ export const rowsOf = (columns) =>
   columns.file.map((_, n) => Object.fromEntries(Object.entries(columns).map(([name, values]) => [name, values[n]])));
 
 export const recordings = new Map(
-  data.recordings.map((each) => [each.file, { ...each, speakers: new Set(), starts: new Map() }]),
+  data.recordings.map((each) => [each.file, { ...each, tokens: [], speakers: new Set(), starts: new Map() }]),
 );
 export const tokens = rowsOf(data.tokens).map((row, index) => ({ ...row, index, recording: recordings.get(row.file) }));
 const byAudio = Map.groupBy(recordings.values(), ({ audio }) => audio);
+const FARTHEST_MOVE = 0.1; // seconds
 const slotOf = (time) => Math.floor(time / data.limits.sameTime);
 
 for (const token of tokens) {
   const { speakers, starts } = token.recording;
+  token.recording.tokens.push(token);
   speakers.add(token.speaker);
   starts.set(slotOf(token.start), [...(starts.get(slotOf(token.start)) ?? []), token]);
 }
@@ -39,4 +41,11 @@ export function tokenIn(recording, { speaker, start, label }) {
     (each) => isSameTime(each.start, start) && (named ? each.speaker === speaker : each.label === label),
   );
   return found.length > 1 ? found.find((each) => each.label === label && each.speaker === speaker) : found[0];
+}
+
+// The token that an earlier one has probably become, now that its boundaries have been edited.
+export function movedToken(recording, { speaker, start, label }) {
+  const named = recording?.speakers.has(speaker);
+  const isAlike = (each) => each.label === label && (!named || each.speaker === speaker);
+  return recording?.tokens.find((each) => each.start - FARTHEST_MOVE < start && start < each.end && isAlike(each));
 }
