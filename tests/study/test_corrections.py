@@ -121,11 +121,29 @@ def test_lines_follow_a_recording_that_is_renamed_or_converted(reviewed):
     assert found == ["rejected"] * 4 and "line" not in messages
 
 
+def test_lines_follow_recordings_that_have_changed_names_with_each_other(reviewed):
+    corpus, path = reviewed
+    path.write_text("".join(path.read_text().splitlines(keepends=True)[:3]))
+    for old, new in ("ac", "ba", "cb"):
+        (corpus / old).rename(corpus / new)
+    assert statuses(corpus, "--corrections", path)[0] == ["ok", "ok", "rejected", "rejected"]
+
+
+def test_lines_for_other_audio_of_the_same_name_are_reported_and_not_used(reviewed):
+    corpus, path = reviewed
+    save(corpus / "b" / "1.wav", say(MAN, seed=5))
+    found, messages = statuses(corpus, "--corrections", path, code=1)
+    assert found == ["rejected", "rejected", "ok", "ok"] and "line 4, 5 was decided on other audio" in messages
+    pl.read_csv(path).drop("audio").write_csv(path)
+    assert statuses(corpus, "--corrections", path)[0] == ["rejected"] * 4
+
+
 @pytest.mark.parametrize(
     ("line", "code"),
     [
         ("a/1.wav,a,AE1,0.35,reject,", 1),  # the label has moved
         ("a/1.wav,a,AE1,0.35,reject,yes", 0),  # and the page has said so
+        ("a/1.wav,a,B,0.25,reject,", 1),  # the file is one of consonants
         ("a/l.wav,a,AE1,0.328,reject,", 1),  # mistyped
     ],
 )

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+import soundfile
 
 import voxtract
 from tests.speech import MAN, WOMAN, WORDS, relabel, run, save, say
@@ -175,7 +176,15 @@ def test_decisions_from_a_file_stay_when_the_page_is_made_without_it(page, remak
     remake("--corrections", saved)
     decide(page, 3, "r")
     remake()
-    assert decided(page.download(saved)) == [("0.wav", BAD, "reject"), ("1.wav", SEAM, "reject")]
+    both = [("0.wav", BAD, "reject"), ("1.wav", SEAM, "reject")]
+    assert decided(page.download(saved)) == both
+
+    page.run("localStorage.clear()")
+    remake("--select", "AE", "--corrections", saved)
+    page.reload()
+    assert page.value("Object.keys(localStorage).filter((key) => key.includes(' decision ')).length") == 2
+    remake()
+    assert decided(page.download(saved)) == both
 
 
 def test_a_download_follows_a_renamed_recording_in_another_browser(page, remake, corpus, saved):
@@ -195,9 +204,39 @@ def test_the_file_of_another_corpus_is_pointed_out_and_leaves_no_trace(page, rem
     lines = (f"0.wav,0,{start},reject,sha256:{'0' * 16}\n" for start in (BAD, SEAM))
     saved.write_text("file,speaker,start,decision,audio\n" + "".join(lines))
     remake("--corrections", saved)
-    page.expect_text("#notes", "Is it the right file?")
+    page.expect_text("#notes", "Not used: 2 decisions made on other audio")
+    page.expect_text("#tally", ", 1 decision")
     remake()
     assert decided(page.download(saved)) == [("0.wav", BAD, "accept")]
+
+
+def test_one_file_goes_from_speaker_to_speaker_though_their_recordings_have_the_same_names(page, remake, takes, saved):
+    corpus, given = saved.with_name("speakers"), []
+    for number, take in enumerate(takes):
+        save(corpus / str(number) / "w.wav", take)
+        remake(*given, inputs=[corpus / str(number)])
+        page.expect_text("#tally", "0 decisions")
+        decide(page, number // 2, "r")
+        page.download(saved)
+        given = ["--corrections", saved]
+    assert run("vowels", corpus / "2", *given).exit_code == 0
+    rejected = voxtract.vowels(corpus, corrections=saved).table.filter(status="rejected")
+    assert rejected["file", "start"].rows() == [("0/w.wav", BAD), ("1/w.wav", BAD), ("2/w.wav", SEAM)]
+
+
+def test_decisions_on_a_recording_that_was_saved_again_come_back_as_the_page_advises(page, remake, corpus, saved):
+    remake()
+    decide(page, 0, "r")
+    soundfile.write(corpus / "0.wav", *soundfile.read(corpus / "0.wav"), "PCM_24")
+    remake()
+    page.expect_text("#notes", "delete the column “audio”")
+    page.download(saved).drop("audio").write_csv(saved)
+    remake("--corrections", saved)
+    go_to(page, 0)
+    page.expect_text("#chosen", "rejected")
+    assert "Not used" not in "".join(page.texts("#notes"))
+    page.download(saved)
+    assert run("vowels", corpus, "--corrections", saved).stdout.count("rejected") == 1
 
 
 def test_marks_do_not_apply_to_a_stop_that_has_been_relabelled(page, remake, corpus, takes, saved):

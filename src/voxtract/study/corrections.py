@@ -15,7 +15,7 @@ from voxtract.engine.finding import Source
 from voxtract.formats.sheets import Sheet, column_key, read_sheet
 from voxtract.options.selection import Selection
 from voxtract.phones.label_sets import normal
-from voxtract.study.recordings import recordings_meant
+from voxtract.study.recordings import Recordings
 from voxtract.study.side_tables import loose_name
 from voxtract.tokens.columns import WRITTEN_START
 from voxtract.tokens.intervals import Intervals
@@ -52,19 +52,28 @@ class Corrections:
             if cause := _fault(line):
                 raise sheet.fault(row, cause)
         self.unused = set(self.lines["line"])
-        self._with_marks = self.lines.filter(_HAS_MARKS)
-        self._of_other_recordings, self._labels, self._speakers = set[int](), set[str](), set[str]()
+        self.of_other_audio, self._of_absent_recordings = set[int](), set[int]()
+        self._labels, self._speakers = set[str](), set[str]()
+        self._own, self._with_marks = self.lines, self.lines.filter(_HAS_MARKS)
 
     def locate(self, found: Sequence[Source]) -> None:
-        """Before any use: gives each line the name that its recording has in this run."""
-        named = self.lines.select("file", "audio").rows()
-        meant = recordings_meant(set(named), found)
-        lines = zip(self.lines["line"], named, strict=True)
-        self._of_other_recordings = {line for line, each in lines if each in meant and meant[each] is None}
-        self.lines = self.lines.with_columns(file=pl.Series([meant.get(each) or each[0] for each in named], dtype=str))
-        self._with_marks = self.lines.filter(_HAS_MARKS)
+        """Before any use: gives each line the name that its recording has in this run, or marks it as `foreign`."""
+        recordings, names, foreign = Recordings(found), [], []
+        meant = {each: recordings.meant(*each) for each in self.lines.select("file", "audio").unique().rows()}
+        for line, name, audio in self.lines.select("line", "file", "audio").rows():
+            own = meant[name, audio]
+            is_found = own is not None and len(own) == 1
+            names.append(own[0] if own and is_found else name)
+            foreign.append(not is_found)
+            if not is_found and name in recordings.by_name:
+                self.of_other_audio.add(line)
+            elif own == []:
+                self._of_absent_recordings.add(line)
+        self.lines = self.lines.with_columns(file=pl.Series(names, dtype=str), foreign=pl.Series(foreign, dtype=bool))
+        self._own = self.lines.filter(~pl.col("foreign"))
+        self._with_marks = self._own.filter(_HAS_MARKS)
 
-    def left_out(self, selection: Selection) -> set[int]:
+    def left_out(self, selection: Selection, by_label: bool) -> set[int]:
         """The unused lines that are of tokens which this run was not asked for. Any other may be a lost decision.
 
         A line that is `carried` had no token in the page that wrote it either, and the page has said so.
@@ -73,8 +82,8 @@ class Corrections:
             line["line"]
             for line in self.lines.filter(pl.col("line").is_in(list(self.unused))).iter_rows(named=True)
             if line["carried"]
-            or line["line"] in self._of_other_recordings
-            or (line["label"] and normal(line["label"]) not in self._labels)
+            or line["line"] in self._of_absent_recordings
+            or (by_label and line["label"] and normal(line["label"]) not in self._labels)
             or (selection.tier and loose_name(line["speaker"]) not in self._speakers)
             or not (selection.start or -np.inf) <= line["start"] <= (selection.end or np.inf) - _LONGEST_HALF
         }
@@ -98,7 +107,7 @@ class Corrections:
         self._labels.update(map(normal, table["label"].drop_nulls().unique()))
         self._speakers.update(map(loose_name, table["speaker"].unique()))
         rows = table.select("file", "speaker", "label", "start", written=written, measured="time", is_stop=is_stop)
-        found = _matched(self.lines, rows).filter(pl.col("is_stop") | ~_HAS_MARKS)
+        found = _matched(self._own, rows).filter(pl.col("is_stop") | ~_HAS_MARKS)
         elsewhere = ((pl.col("measured") - pl.col("time")).abs() > SAME_TIME).fill_null(False)
         found = found.filter((pl.col("decision") == "reject") | _HAS_MARKS | ~elsewhere | self._nucleus)
         self.unused -= set(found["line"])
@@ -113,7 +122,7 @@ class Corrections:
         if len(intervals) and self.has_marks(intervals.file[0]):
             names = {name: getattr(intervals, name).tolist() for name in ("file", "speaker", "label")}
             rows = pl.DataFrame({**names, "start": intervals.start, "written": intervals.written_start})
-            found = _newest(_matched(self.lines, rows)).filter(_HAS_MARKS)
+            found = _newest(_matched(self._own, rows)).filter(_HAS_MARKS)
             marks[found["index"].to_numpy()] = found.select(STOP_MARKS).to_numpy()
         return marks
 

@@ -1,17 +1,18 @@
 """Which recording a line of corrections means, when it may have been renamed, converted or left out of the run."""
 
-import functools
 import hashlib
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
 from pathlib import Path
+from typing import TypeVar
 
 from voxtract.engine.finding import InputFile, Source
 from voxtract.formats.overwriting import real
 from voxtract.phones.label_sets import normal
 
-Named = tuple[str, str | None]  # a line's file, and the fingerprint of its audio if the line has one
+_Key = TypeVar("_Key")
 
 
 def fingerprint(source: Source) -> str:
@@ -26,35 +27,59 @@ def folder_of(file: InputFile) -> Path:
     return real(file.path.absolute().parents[file.name.count("/")])
 
 
-def recordings_meant(wanted: Iterable[Named], found: Sequence[Source]) -> dict[Named, str | None]:
-    """The name in this run, or None for a recording that the run leaves out. What cannot be told has no entry."""
-    by_stem = {_stem(each.name): normal(each.name) for each in found}
-    meant: dict[Named, str | None] = {each: by_stem.get(_stem(each[0])) for each in wanted}
-    if not (missing := [each for each, name in meant.items() if name is None]):
-        return meant
-    files = [each for each in found if isinstance(each, InputFile)]
-    folders, by_path = set(map(folder_of, files)), {real(each.path): normal(each.name) for each in files}
-    by_audio = functools.cache(lambda: _by_fingerprint(found))  # only if needed, since it reads every file
-    for each in missing:
-        name, audio = each
-        if path := next(filter(os.path.isfile, (folder / name for folder in folders)), None):
-            meant[each] = by_path.get(real(path))
-        elif audio and len(alike := by_audio()[audio]) <= 1:
-            meant[each] = alike[0] if alike else None
-        else:  # the name may be mistyped, or the audio is there twice
-            del meant[each]
-    return meant
+class Recordings:
+    """Those of one run. A fingerprint is taken only when it is needed, since that reads the whole file."""
+
+    def __init__(self, found: Sequence[Source]) -> None:
+        self.by_name = {normal(each.name): each for each in found}
+        self._by_stem = {_stem(name): name for name in self.by_name}
+        self._files = {name: each for name, each in self.by_name.items() if isinstance(each, InputFile)}
+        self._fingerprints: dict[str, str | None] = {}
+
+    def meant(self, name: str, audio: str | None) -> list[str] | None:
+        """The names in this run of what a line may mean, or None if it may be mistyped.
+
+        The line's `audio` counts for more than its `name`, since the folders of a corpus often repeat their names.
+        """
+        if name in self.by_name:
+            # A sound in memory has no file to compare, and an unreadable file is reported when it is measured.
+            if not audio or name not in self._files or self._fingerprint(name) in (audio, None):
+                return [name]
+            return self._by_fingerprint[audio]
+        converted = [self._by_stem[_stem(name)]] if _stem(name) in self._by_stem else []
+        if path := next(filter(os.path.isfile, (folder / name for folder in self._folders)), None):
+            return self._by_path[real(path)] or converted
+        if found := (audio and self._by_fingerprint[audio]) or converted:
+            return found
+        return [] if audio else None
+
+    def _fingerprint(self, name: str) -> str | None:
+        if name not in self._fingerprints:
+            try:
+                self._fingerprints[name] = fingerprint(self.by_name[name])
+            except OSError:
+                self._fingerprints[name] = None
+        return self._fingerprints[name]
+
+    @cached_property
+    def _by_fingerprint(self) -> defaultdict[str | None, list[str]]:
+        return _grouped(self.by_name, self._fingerprint)
+
+    @cached_property
+    def _by_path(self) -> defaultdict[Path, list[str]]:
+        return _grouped(self._files, lambda name: real(self._files[name].path))
+
+    @cached_property
+    def _folders(self) -> set[Path]:
+        return set(map(folder_of, self._files.values()))
 
 
 def _stem(name: str) -> str:
-    return os.path.splitext(normal(name))[0]  # noqa: PTH122
+    return os.path.splitext(name)[0]  # noqa: PTH122
 
 
-def _by_fingerprint(found: Sequence[Source]) -> defaultdict[str, list[str]]:
-    names = defaultdict(list)
-    for each in found:
-        try:
-            names[fingerprint(each)].append(normal(each.name))
-        except OSError:  # measuring it will say why
-            continue
-    return names
+def _grouped(names: Iterable[str], key: Callable[[str], _Key]) -> defaultdict[_Key, list[str]]:
+    groups = defaultdict(list)
+    for name in names:
+        groups[key(name)].append(name)
+    return groups

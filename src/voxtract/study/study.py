@@ -123,13 +123,18 @@ class Study:
         if self._labels and not self._any_kept:
             faults.append("no token meets all the filters")
         faults += [f"no token has a label in a tier '{name}'" for name in sorted(self._empty_tiers) if self._labels]
-        if (given := self._corrections) and (lines := given.unused - given.left_out(self.job.selection)):
-            faults.append(f"{given.name}: no token, measured at that time, is meant by line {_listed(lines)}")
+        if given := self._corrections:
+            unmet = given.unused - self._left_out(given)
+            if lines := unmet - given.of_other_audio:
+                faults.append(f"{given.name}: no token, measured at that time, is meant by line {_listed(lines)}")
+            if lines := unmet & given.of_other_audio:
+                cause = f"line {_listed(lines)} was decided on other audio with the same file name, and is not used"
+                faults.append(f"{given.name}: {cause}: if that is the same recording, delete the column 'audio'")
         return faults
 
     def notes(self) -> list[str]:
         notes = [*self._notes, *self.filters.notes()]
-        if (given := self._corrections) and (lines := given.left_out(self.job.selection)):
+        if (given := self._corrections) and (lines := self._left_out(given)):
             notes.append(f"{given.name}: this run does not measure the token of line {_listed(lines)}.")
         if self._speakers:
             notes += [f"{self._speakers.name} has no row for speaker {each!r}." for each in self._speakers.missing]
@@ -137,6 +142,9 @@ class Study:
             listed = ", ".join(f"{column} {value!r}" for column, value in sorted(self._recoding.unmet))
             notes.append(f"{self._recoding.name}: no token has the {listed}. A phone must be written as in the labels.")
         return notes
+
+    def _left_out(self, corrections: Corrections) -> set[int]:
+        return corrections.left_out(self.job.selection, by_label=bool(self.job.options.select))
 
     def _corrected(self, table: pl.DataFrame) -> pl.DataFrame:
         return self.filters.with_left_out(self._corrections(table) if self._corrections else table)

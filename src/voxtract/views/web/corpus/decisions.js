@@ -18,14 +18,17 @@ const records = new Map();
 export let unsaved = false;
 // The tokens that were decided with other boundaries, or at another time of measurement.
 const moved = new Set();
+// For a line that names a recording which is not in this page, and gives no fingerprint.
+const storedAudio = new Map();
 
 const latest = (record) => record?.versions.at(-1) ?? NONE;
 const content = ({ decision, values }) => JSON.stringify([decision, Object.entries(values).sort()]);
 
-function placeOf(token, { file, speaker, start }, { time, values }) {
+function placeOf(token, { audio, file, speaker, start }, { time, values }) {
   const suits = token?.manner === "stop" || !("burst" in values || "voice_onset" in values);
   const applies = token && suits && (time === null || data.nucleus || isSameTime(time, token.time));
-  return applies ? token : JSON.stringify([file, speaker, start.toFixed(3), time?.toFixed(3)]);
+  if (applies) return token;
+  return JSON.stringify([audio ?? storedAudio.get(file), file, speaker, start.toFixed(3), time?.toFixed(3)]);
 }
 
 // A token has more than one record if it was corrected at several times of measurement.
@@ -52,16 +55,11 @@ function save(record) {
   note("This browser does not keep your decisions. Download them before you close the page.");
 }
 
-// Gives how many are for other audio under the name of one of this page's recordings.
 function loadStored() {
-  let ofOtherAudio = 0;
   for (const [key, stored] of lasting.entries(PREFIX)) {
     const recording = recordingOf(stored.about);
     if (!recording && !folders.has(stored.about.folder)) continue; // it is of another corpus
-    if (!recording && recordings.has(stored.about.file)) {
-      ofOtherAudio += latest(stored).decision ? 1 : 0;
-      continue;
-    }
+    if (!recording) storedAudio.set(stored.about.file, stored.about.audio);
     const record = {
       key,
       versions: stored.versions,
@@ -70,7 +68,6 @@ function loadStored() {
     const place = placeOf(tokenIn(recording, record.about), record.about, latest(record));
     if (overrules(latest(record), latest(records.get(place)))) records.set(place, record);
   }
-  return ofOtherAudio;
 }
 
 // The newer wins. Gives the record if that has changed what the browser held.
@@ -86,39 +83,37 @@ function merge({ token, about, version }, saved = version.at) {
   return record;
 }
 
-function findMoved() {
-  moved.clear();
-  for (const [place, record] of records) {
-    if (typeof place === "string" && latest(record).decision)
-      moved.add(movedToken(recordings.get(record.about.file), record.about));
-  }
+// Whether it was made on other audio under the name of one of this page's recordings, and has not been made again.
+function isOfOtherAudio(made) {
+  const namesake = recordings.get(made.file);
+  return namesake && namesake.audio !== made.audio && decisionOf(tokenIn(namesake, made)).at < made.at;
 }
 
 // Gives what the reviewer should be told about where the decisions came from.
 export function load() {
   records.clear();
-  const ofOtherAudio = loadStored();
+  loadStored();
   for (const offer of fromEarlierPages()) {
     const record = merge(offer);
     if (record?.about.audio) save(record);
   }
   const inBrowser = new Map([...records].map(([place, record]) => [place, latest(record)]));
   const inFile = new Map();
-  let [replaced, borrowed] = [0, 0];
+  let replaced = 0;
   for (const offer of fromFile()) {
     const place = placeOf(offer.token, offer.about, offer.version);
-    // The recording may only have been converted, but the file may also be that of another corpus.
-    if (offer.isOfOtherAudio && inBrowser.has(place)) continue;
     const record = merge(offer, Math.round(1000 * data.given.saved));
     inFile.set(place, offer.version);
-    if (offer.isOfOtherAudio) borrowed++;
     // The browser keeps it too, since the next page may be made without the file.
-    else if (record && (place === offer.token || inBrowser.has(place))) store(record);
+    if (record && (place === offer.token || offer.isFromPage || inBrowser.has(place))) store(record);
     if (record && inBrowser.get(place)?.decision) replaced++;
   }
-  findMoved();
+  const hidden = allDecisions().filter(({ shown }) => !shown);
+  moved.clear();
+  for (const each of hidden) moved.add(movedToken(recordingOf(each), each));
+  const ofOtherAudio = hidden.filter(isOfOtherAudio).length;
   const differs = ([place, record]) => content(latest(record)) !== content(inFile.get(place) ?? NONE);
-  return { ofOtherAudio, replaced, borrowed, notInFile: data.given ? [...records].filter(differs).length : 0 };
+  return { ofOtherAudio, replaced, notInFile: data.given ? [...records].filter(differs).length : 0 };
 }
 
 export const decisionOf = (token) => latest(records.get(token));

@@ -118,7 +118,7 @@ addEventListener("storage", ({ key }) => {
 addEventListener("pageshow", ({ persisted }) => (persisted ? refresh() : changed()));
 addEventListener("beforeunload", (event) => unsaved && event.preventDefault());
 
-const { ofOtherAudio, replaced, borrowed, notInFile } = load();
+const { ofOtherAudio, replaced, notInFile } = load();
 const file = data.given?.name;
 if (replaced)
   note(
@@ -128,12 +128,10 @@ if (notInFile)
   note(
     `This browser has ${counted(notInFile, "decision")} newer than ${file} or not in it. Download to keep them all.`,
   );
-if (borrowed)
+if (ofOtherAudio)
   note(
-    `${file} has ${counted(borrowed, "decision")} made on other audio with the same file names. Is it the right file?`,
+    `Not used: ${counted(ofOtherAudio, "decision")} made on other audio with the same file names. If the recordings are the same, download the decisions, delete the column “audio”, and make the page with --corrections.`,
   );
-else if (ofOtherAudio)
-  note(`Not used: ${counted(ofOtherAudio, "decision")} made on other audio with the same file names.`);
 const outdated = tokens.filter(isOutdated).length;
 if (outdated)
   note(

@@ -10,9 +10,10 @@ const valuesIn = (line) =>
       .map((name) => [name, line[name]]),
   );
 
+// A `foreign` line is of none of this page's recordings, even if one of them has its name.
 function offered(line, token, version) {
-  const about = described(token ?? { ...line, recording: recordings.get(line.file) ?? { audio: line.audio } });
-  return { token, about, version };
+  const recording = (!line.foreign && recordings.get(line.file)) || { audio: line.audio };
+  return { token, about: described(token ?? { ...line, recording }), version };
 }
 
 // The lines of the file that the page was made with.
@@ -21,8 +22,9 @@ export function* fromFile() {
     const values = line.decision === "correct" ? valuesIn(line) : {};
     const time = line.decision === "reject" || "burst" in values || "voice_onset" in values ? null : line.time;
     const version = { decision: line.decision, values, time, at: Math.round(1000 * line.decided) };
-    const offer = offered(line, tokens[line.index], version);
-    yield { ...offer, isOfOtherAudio: line.audio !== null && line.audio !== offer.about.audio };
+    const isFromPage = line.audio !== null && !line.foreign;
+    const token = tokens[line.index] ?? (isFromPage ? tokenIn(recordings.get(line.file), line) : undefined);
+    yield { ...offered(line, token, version), isFromPage };
   }
 }
 
