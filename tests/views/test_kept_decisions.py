@@ -133,6 +133,21 @@ def test_a_narrower_page_carries_the_decisions_that_it_does_not_show(page, remak
     assert decided(page.download(saved)) == [("1.wav", BAD, "correct")]
 
 
+def test_the_page_of_a_subfolder_carries_the_decisions_on_the_rest_of_its_corpus(page, remake, takes, saved):
+    whole = saved.with_name("speakers")
+    for name, take in zip("ab", takes, strict=False):
+        save(whole / name / "w.wav", take)
+    remake("--review", "vowels", inputs=[save(saved.with_name("unrelated.wav"), takes[2])])
+    decide(page, 0, "r")
+    remake(inputs=[whole])
+    decide(page, 3, "r")
+    remake(inputs=[whole / "a"])
+    decide(page, 0, "r")
+    assert decided(page.download(saved)) == [("b/w.wav", SEAM, "reject"), ("w.wav", BAD, "reject")]
+    assert run("vowels", whole / "a", "--corrections", saved).exit_code == 0
+    assert voxtract.vowels(whole, corrections=saved).status.tolist() == ["rejected", "ok", "ok", "rejected"]
+
+
 def test_corrections_at_two_points_of_a_token_leave_each_other_alone(page, remake, saved):
     remake()
     decide(page, 0, "r")

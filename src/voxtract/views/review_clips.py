@@ -2,6 +2,8 @@
 
 import hashlib
 import os
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -25,8 +27,14 @@ Clip: TypeAlias = dict[str, Any]  # what the page's script reads for one token
 
 def identity(source: Source) -> dict[str, str | None]:
     """The browser keeps decisions by the `audio`, whatever it is called. Its `folder` tells their corpus."""
-    folder = hashlib.sha256(os.fsencode(folder_of(source))).hexdigest()[:16] if isinstance(source, InputFile) else None
+    folder = _digest(folder_of(source)) if isinstance(source, InputFile) else None
     return {"file": source.name, "audio": fingerprint(source), "folder": folder}
+
+
+def folders_above(found: Sequence[Source]) -> list[str]:
+    """So that the page of one speaker's folder can carry the decisions that were made on the whole corpus."""
+    folders = {folder_of(each) for each in found if isinstance(each, InputFile)}
+    return sorted({_digest(above) for folder in folders for above in folder.parents})
 
 
 def clips(recording: Recording, measured: MeasuredIntervals, table: pl.DataFrame) -> list[Clip]:
@@ -65,3 +73,7 @@ def clips(recording: Recording, measured: MeasuredIntervals, table: pl.DataFrame
     for clip, channel in zip(found, intervals.channel.tolist(), strict=True):
         clip["gain"] /= peaks[channel]
     return found
+
+
+def _digest(folder: Path) -> str:
+    return hashlib.sha256(os.fsencode(folder)).hexdigest()[:16]

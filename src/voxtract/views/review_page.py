@@ -29,7 +29,7 @@ from voxtract.tracking.tracks import Tracks
 from voxtract.views.charts import PALETTE
 from voxtract.views.earlier_pages import earlier_lists
 from voxtract.views.pages import Page
-from voxtract.views.review_clips import Clip, clips, identity
+from voxtract.views.review_clips import Clip, clips, folders_above, identity
 
 _CLIPS_IN_PART = 40
 _OF_STOPS = "Stops are shown with their formants. For their bursts and voice onsets, add --review consonants."
@@ -103,6 +103,7 @@ class Review:
             "kind": kind,
             "tokens": table.select(*shown, "phone", doubt=_doubt(kind)).to_dict(as_series=False),
             "recordings": [each.identity for each in reviewed],
+            "foldersAbove": folders_above(found),
             "given": self._given(measured, progress),
             "earlier": earlier_lists(page.path, measured),
             "nucleus": self._nucleus,

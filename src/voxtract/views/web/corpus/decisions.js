@@ -12,6 +12,9 @@ const PREFIX = `voxtract ${data.kind} decision `;
 const MOST_VERSIONS = 10;
 const NONE = { decision: null, values: {}, time: null, at: -1 };
 const folders = new Set(data.recordings.map(({ folder }) => folder).filter(Boolean));
+const foldersAbove = new Set(data.foldersAbove);
+// A page that went into the subfolders of a folder above was of a corpus that holds this one.
+const isOfThisCorpus = ({ folder, file }) => folders.has(folder) || (foldersAbove.has(folder) && file.includes("/"));
 
 // Each is filed under its token, or under a name if the page does not show that. One that is stored has its `key`.
 const records = new Map();
@@ -58,7 +61,7 @@ function save(record) {
 function loadStored() {
   for (const [key, stored] of lasting.entries(PREFIX)) {
     const recording = recordingOf(stored.about);
-    if (!recording && !folders.has(stored.about.folder)) continue; // it is of another corpus
+    if (!recording && !isOfThisCorpus(stored.about)) continue;
     if (!recording) storedAudio.set(stored.about.file, stored.about.audio);
     const record = {
       key,
