@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 import voxtract
-from tests.speech import sound
+from tests.speech import MAN, say, sound
 from tests.views.browser import in_both_browsers
 from voxtract.views.continuum_page import continuum_page
 
@@ -38,6 +38,17 @@ def test_a_stretch_is_drawn_on_the_recordings_own_times(page, labelled, tmp_path
     page.resize(1200, 590)
     page.expect("spy.words", lambda words: {"0.8", "1.0", "Time (s)", "kHz"} <= {*words})
     assert "0.2" not in page.value("spy.words") and page.value("spy.ink(document.querySelector('canvas'))") > 0.1
+
+
+def test_sounds_of_different_rates_share_one_axis_of_frequency(page, tmp_path):
+    wide, narrow = (voxtract.Sound(sound(say(MAN, rate)).samples, rate, f"{rate}.wav") for rate in (16000, 6000))
+    row = {"file": "6000.wav", "measure": "F1", "stepped": True, "target": 1.0, "achieved": 1.0, "missed": False}
+    continuum_page(tmp_path / "c.html", [wide], [narrow], pl.DataFrame([row]))
+    page.open(tmp_path / "c.html").expect("document.querySelectorAll('[data-drawn]').length", 2)
+    page.run("spy.words = []; for (const each of document.querySelectorAll('canvas')) each.style.height = '300px'")
+    words = page.expect("spy.words", lambda words: words.count("kHz") >= 2)
+    ticks = [float(each) for each in words if each[0].isdigit()]
+    assert max(ticks) == 3 and ticks.count(3) == words.count("kHz")
 
 
 @in_both_browsers

@@ -4,12 +4,24 @@ import { bytesOf } from "common/parts.js";
 import { drawSpectrogram, spectrogram } from "common/spectrogram.js";
 import "listen/blind.js";
 
-function firstChannel(audio) {
-  const file = bytesOf(audio.getAttribute("src").split(",")[1]).buffer;
-  const header = new DataView(file);
-  const channels = header.getUint16(22, true);
-  return { rate: header.getUint32(24, true), samples: new Int16Array(file, 44).filter((_, n) => n % channels === 0) };
+const HEADER = 44; // bytes
+const base64Of = (audio) => audio.getAttribute("src").split(",", 2)[1];
+
+function formatOf(audio) {
+  const header = new DataView(bytesOf(base64Of(audio).slice(0, 4 * Math.ceil(HEADER / 3))).buffer);
+  return { channels: header.getUint16(22, true), rate: header.getUint32(24, true) };
 }
+
+function firstChannel(audio) {
+  const { channels, rate } = formatOf(audio);
+  return {
+    rate,
+    samples: new Int16Array(bytesOf(base64Of(audio)).buffer, HEADER).filter((_, n) => n % channels === 0),
+  };
+}
+
+// In Hz. All spectrograms share it, or one formant would lie at different heights in two of them.
+const ceiling = Math.min(5500, ...[...document.querySelectorAll("audio")].map((each) => formatOf(each).rate / 2));
 
 // A play that is cut short by a pause is no fault.
 function playFrom(audio, seconds) {
@@ -23,7 +35,7 @@ function draw(canvas) {
   const { rate, samples } = firstChannel(audio);
   const { pen, width, height } = surface(canvas);
   const span = [start, start + samples.length / rate];
-  const panel = new Panel(pen, [30, 1, width - 31, height - 32], span, [0, Math.min(rate / 2, 5500)]);
+  const panel = new Panel(pen, [30, 1, width - 31, height - 32], span, [0, ceiling]);
   drawSpectrogram(panel, spectrogram(panel, samples, rate, start), rate);
   panel.frame();
   panel.xAxis("Time (s)");
