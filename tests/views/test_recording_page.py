@@ -86,11 +86,17 @@ def test_a_recording_is_drawn_zoomed_played_and_read_off(page, labelled, tmp_pat
         assert page.value("document.documentElement.scrollWidth") <= 380
 
 
-def test_making_a_page_again_leaves_only_its_own_parts(labelled, tmp_path, monkeypatch):
+def test_a_page_that_is_made_again_loads_its_own_parts_from_beside_it(page, words, tmp_path, monkeypatch):
     monkeypatch.setattr(pages, "_MOST_INLINE", 1000)
+    soundfile.write(path := tmp_path / "long.wav", np.tile(sound(words).samples, 32), 16000)
     for _ in range(2):
-        assert run("report", labelled, "-o", tmp_path / "a.html").exit_code == 0
-    assert len(list((tmp_path / "a_files").rglob("*.js"))) == 1
+        assert run("report", path, "-o", tmp_path / "a.html").exit_code == 0
+    assert len(list((tmp_path / "a_files").rglob("*.js"))) == 2
+    drawn(page, tmp_path / "a.html").press(Keys.END)
+    page.expect("document.body.dataset.end", "43.200")
+    page.mouse("#plot", on(page, "spectrum", 42.15), click=False)
+    time = float(page.expect("$('time').innerText", lambda text: text.startswith("42.1")).split()[0])
+    page.expect_text("#F1", f"F1 {voxtract.formants(path).to_frame()['F1'][round(time * 100)]:.1f}")
 
 
 @in_both_browsers

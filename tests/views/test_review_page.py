@@ -61,8 +61,10 @@ def test_the_most_doubtful_comes_first_with_the_tables_values_and_its_text_intac
     plain, rows = voxtract.vowels(corpus).table, page.texts("tr.token")
     assert len(rows) == 8 and all(each in rows[0] for each in ("2.wav", nasty[0]))
     assert f"{plain['F2'][4]:.1f} ± {plain['F2_sd'][4]:.1f}" in rows[0]
-    assert page.value("spy.ink($('clip')) > 0.1 && spy.ink($('chart')) > 0.002")
-    page.press("r", DOWN)
+    assert page.value("spy.ink($('clip'))") > 0.15 and page.value("spy.ink($('chart'))") > 0.002
+    page.press("r")
+    page.click("tr.token + tr.token")
+    assert 0.5 <= page.sounds(1)[0]["seconds"] < 0.6
     page.type("#value-0", "345", ENTER)
     assert {*page.value("spy.words")} & {*nasty}, "the words are drawn under the spectrogram"
     path = tmp_path / "c.csv"
