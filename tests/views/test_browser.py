@@ -1,7 +1,7 @@
 """The checks that every test of a page relies on can fail."""
 
 import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
@@ -15,11 +15,12 @@ class Empty(BaseHTTPRequestHandler):
 
 
 def test_a_request_over_the_network_is_noticed_even_if_it_succeeds(page, tmp_path):
-    with HTTPServer(("127.0.0.1", 0), Empty) as server:
-        threading.Thread(target=server.handle_request, daemon=True).start()
+    with ThreadingHTTPServer(("127.0.0.1", 0), Empty) as server:  # since a browser may open an idle connection first
+        threading.Thread(target=server.serve_forever, daemon=True).start()
         url = f"http://127.0.0.1:{server.server_port}/picture"
         (path := tmp_path / "asks.html").write_text(f'<!doctype html><img src="{url}">')
         page.open(path).collect_troubles()
+        server.shutdown()
     assert page.troubles == [url]
     page.troubles.clear()
 

@@ -216,8 +216,8 @@ def test_a_download_follows_a_renamed_recording_in_another_browser(page, remake,
 def test_the_file_of_another_corpus_is_pointed_out_and_leaves_no_trace(page, remake, saved):
     remake()
     decide(page, 0, "a")
-    lines = (f"0.wav,0,{start},reject,sha256:{'0' * 16}\n" for start in (BAD, SEAM))
-    saved.write_text("file,speaker,start,decision,audio\n" + "".join(lines))
+    lines = (f"0.wav,0,{start},reject,sha256:{'0' * 16},2100-01-01\n" for start in (BAD, SEAM))
+    saved.write_text("file,speaker,start,decision,audio,decided\n" + "".join(lines))
     remake("--corrections", saved)
     page.expect_text("#notes", "Not used: 2 decisions made on other audio")
     page.expect_text("#tally", ", 1 decision")
