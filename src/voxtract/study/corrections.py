@@ -69,7 +69,9 @@ class Corrections:
                 self.of_other_audio.add(line)
             elif own == []:
                 self._of_absent_recordings.add(line)
-        self.lines = self.lines.with_columns(file=pl.Series(names, dtype=str), foreign=pl.Series(foreign, dtype=bool))
+        self.lines = self.lines.with_columns(
+            pl.Series("file", names, pl.String), pl.Series("foreign", foreign, pl.Boolean)
+        )
         self._own = self.lines.filter(~pl.col("foreign"))
         self._with_marks = self._own.filter(_HAS_MARKS)
 
