@@ -5,7 +5,6 @@ python -m benchmarks.alignment FOLDER [--only STUDY ...]
 FOLDER is laid out as for `benchmarks.accuracy align`.
 """
 
-import argparse
 import itertools
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -17,6 +16,7 @@ import soundfile
 import voxtract
 from benchmarks.accuracy import boundaries
 from benchmarks.accuracy.align import read_reference
+from benchmarks.arguments import folder_parser
 from benchmarks.peers import Interval
 from benchmarks.tables import heading, row
 from voxtract.alignment.aligning import align
@@ -166,8 +166,7 @@ def midpoints(sentences: list[Sentence]) -> None:
 
 if __name__ == "__main__":
     studies = {study.__name__: study for study in (long_file, spoilt, overlap, foreign, midpoints)}
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("folder", type=Path)
+    parser = folder_parser(__doc__)
     parser.add_argument("--only", nargs="+", choices=studies, default=list(studies))
     options = parser.parse_args()
     material = sentences_in(options.folder)

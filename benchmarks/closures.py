@@ -3,18 +3,18 @@
 python -m benchmarks.closures FOLDER_OF_SPEECH_WITH_EGG
 """
 
-import sys
-
 import numpy as np
 
 import voxtract
 from benchmarks.accuracy.closures import by_cycle
+from benchmarks.arguments import folder_parser
 
 _GOOD_EGG = 0.9  # of the cycles
 
 if __name__ == "__main__":
+    folder = folder_parser(__doc__).parse_args().folder
     cycles, files = [], 0
-    for own in voxtract.cycles(sys.argv[1]).split():
+    for own in voxtract.cycles(folder).split():
         if not own.egg or own.egg[0].cycles_from_egg < _GOOD_EGG * len(own):
             continue
         marks, files = voxtract.cycles(own.parts[0].recording.path, channel=own.channel[0], egg="none").time, files + 1

@@ -3,7 +3,6 @@
 python -m benchmarks.editing FOLDER_OF_VOWELS
 """
 
-import sys
 import warnings
 from dataclasses import replace
 from itertools import product
@@ -13,6 +12,7 @@ import numpy as np
 import parselmouth
 
 import voxtract
+from benchmarks.arguments import folder_parser
 from voxtract.arrays import Floats
 from voxtract.phones.resonances import NEUTRAL, VOWELS
 from voxtract.simulator.gestures import Gesture
@@ -65,6 +65,7 @@ def simulated() -> None:
 
 
 if __name__ == "__main__":
+    folder = folder_parser(__doc__).parse_args().folder
     warnings.simplefilter("ignore", voxtract.VoxtractWarning)
-    real(Path(sys.argv[1]))
+    real(folder)
     simulated()

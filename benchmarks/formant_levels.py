@@ -5,7 +5,6 @@ python -m benchmarks.formant_levels FOLDER_OF_SPEECH
 Each recording is taken as one speaker, at 16 kHz. Only what varies within a recording counts.
 """
 
-import sys
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +12,7 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 
 import voxtract
+from benchmarks.arguments import folder_parser
 from voxtract.arrays import Floats
 from voxtract.dsp.bands import power_of, smoothed
 from voxtract.dsp.stft import Stft
@@ -58,7 +58,8 @@ def misfit(speakers: list[Frames], knee: float, taken_back: float) -> float:
 
 
 if __name__ == "__main__":
-    found = map(vowel_frames, sorted(Path(sys.argv[1]).glob("*.flac"))[::2])
+    folder = folder_parser(__doc__).parse_args().folder
+    found = map(vowel_frames, sorted(folder.glob("*.flac"))[::2])
     speakers = [each for each in found if len(each.power) > 15]
     frequency, bandwidth = (np.concatenate([each[n] for each in speakers]).ravel() for n in range(2))
     slope, offset = np.polyfit(frequency, bandwidth, 1)

@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 import voxtract
+from benchmarks.arguments import folder_parser
 from voxtract.engine.analysis import Analysis
 from voxtract.engine.annotation import Annotation, SpeakerLabels, annotate
 from voxtract.engine.blocks import blocks
@@ -70,8 +71,8 @@ def cases(recordings: list[Labelled]) -> Iterator[tuple[str, Labelled, SpeakerLa
 
 
 if __name__ == "__main__":
-    for folder in sys.argv[1:]:
-        recordings, totals = list(labelled(Path(folder))), dict[str, Counter[str]]()
+    for folder in folder_parser(__doc__, nargs="+").parse_args().folder:
+        recordings, totals = list(labelled(folder)), dict[str, Counter[str]]()
         for name, recording, speaker in cases(recordings):
             wrong, vowels, refused = doubted(recording, speaker)
             totals.setdefault(name, Counter()).update(wrong=wrong, vowels=vowels, refused=int(refused))

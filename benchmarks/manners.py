@@ -3,20 +3,19 @@
 python -m benchmarks.manners FOLDER_OF_LABELLED_SPEECH
 """
 
-import sys
-from pathlib import Path
-
 import numpy as np
 import soundfile
 
 import voxtract
 from benchmarks.accuracy.staging import CONDITIONS, degrade
+from benchmarks.arguments import folder_parser
 from voxtract.phones.label_sets import recognise
 
 if __name__ == "__main__":
+    folder = folder_parser(__doc__).parse_args().folder
     for condition in CONDITIONS:
         right = []
-        for seed, path in enumerate(sorted(Path(sys.argv[1]).glob("*.flac"))):
+        for seed, path in enumerate(sorted(folder.glob("*.flac"))):
             found = voxtract.classify(voxtract.Sound(*degrade(*soundfile.read(path), condition, seed)))
             tier = voxtract.read_labels(path.with_suffix(".TextGrid")).speakers()[0].phones
             phones = recognise(tier.labels)

@@ -1,14 +1,12 @@
 """How natural edited speech sounds to DNSMOS, beside Praat's and WORLD's. Higher is better, from 1 to 5.
 
-python -m benchmarks.naturalness FOLDER_OF_SPEECH [SYSTEM ...]
+python -m benchmarks.naturalness FOLDER_OF_SPEECH [--only SYSTEM ...]
 
 The recordings are at 16 kHz. Those with a median F0 under 150 Hz count as men's.
 """
 
 import functools
-import sys
 import warnings
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +15,7 @@ import pyworld
 from parselmouth.praat import call
 
 import voxtract
+from benchmarks.arguments import folder_parser
 from voxtract.arrays import Floats
 
 RATE = 16000
@@ -85,10 +84,13 @@ def score(samples: Floats, original: Floats) -> float:
 
 
 if __name__ == "__main__":
-    warnings.simplefilter("ignore", voxtract.VoxtractWarning)
-    paths = sorted(Path(sys.argv[1]).glob("*.flac"))
     systems = {"voxtract": by_voxtract, "Praat": by_praat, "WORLD": by_world}
-    systems = {name: systems[name] for name in sys.argv[2:] or systems}
+    parser = folder_parser(__doc__)
+    parser.add_argument("--only", nargs="+", choices=systems, default=list(systems))
+    options = parser.parse_args()
+    warnings.simplefilter("ignore", voxtract.VoxtractWarning)
+    paths = sorted(options.folder.glob("*.flac"))
+    systems = {name: systems[name] for name in options.only}
     everyone = [voxtract.read(path).samples.astype(float) for path in paths]
     print(f"{len(everyone)} originals: {np.mean([score(each, each) for each in everyone]):.2f}", flush=True)
     for name, change in CHANGES.items():

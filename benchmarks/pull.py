@@ -5,12 +5,11 @@
 A resonance knows nothing of F0, so over many speakers cos(2 pi F1 / F0) averages 0. It is 1 if F1 sits on a harmonic.
 """
 
-import sys
-from pathlib import Path
-
 import numpy as np
 
 import voxtract
+from benchmarks.arguments import folder_parser
+from benchmarks.tables import heading, row
 from training.examples import VALIDATION_SEED, simulated
 from voxtract.arrays import Floats
 from voxtract.dsp.conditioning import condition
@@ -44,16 +43,16 @@ def estimates(samples: Floats) -> tuple[Floats, Floats]:
 
 
 if __name__ == "__main__":
+    folder = folder_parser(__doc__).parse_args().folder
     pulls, errors = [], []
-    for found in find([Path(sys.argv[1])]):
+    for found in find([folder]):
         sound = voxtract.read(found.path)
         f0, values = estimates(condition(sound.samples, sound.rate, RATE))
         pulls.append(np.cos(2 * np.pi * values[:, 0] / f0[:, None])[f0 > 180])
     for seed in range(2 * VALIDATION_SEED, 2 * VALIDATION_SEED + 800, 2):
         samples, truth, *_ = simulated(seed)
         errors.append(np.abs(estimates(samples)[1] - truth["frequency"][:, :3, None])[truth["f0"] < 350])
-    print("| Estimate | Pull on real F1, F0 over 180 Hz | Error on simulated voices, F1 / F2 / F3 |")
-    print("| --- | --- | --- |")
+    heading("Estimate", "Pull on real F1, F0 over 180 Hz", "Error on simulated voices, F1 / F2 / F3")
     pull, error = np.nanmean(np.concatenate(pulls), 0), np.nanmean(np.concatenate(errors), 0).T
     for name, own_pull, own_error in zip(NAMES, pull, error, strict=True):
-        print(f"| {name} | {own_pull:.2f} | {' / '.join(f'{value:.0f}' for value in own_error)} |")
+        row(name, f"{own_pull:.2f}", " / ".join(f"{value:.0f}" for value in own_error))

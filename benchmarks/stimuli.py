@@ -1,9 +1,8 @@
 """Whether edits and continua are what was asked for, by measures that are not voxtract's where there are any.
 
-python -m benchmarks.stimuli FOLDER_OF_DATA [PART ...]
+python -m benchmarks.stimuli FOLDER_OF_DATA [--only PART ...]
 """
 
-import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import suppress
@@ -15,6 +14,7 @@ import parselmouth
 from scipy import signal
 
 import voxtract
+from benchmarks.arguments import folder_parser
 from voxtract.arrays import Floats
 from voxtract.dsp.grids import runs
 
@@ -207,6 +207,9 @@ def frication(data: Path) -> None:
 PARTS = {each.__name__: each for each in (tract, levels, loudness, vot, running_vot, morphs, frication)}
 
 if __name__ == "__main__":
+    parser = folder_parser(__doc__)
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
+    options = parser.parse_args()
     warnings.simplefilter("ignore", voxtract.VoxtractWarning)
-    for part in sys.argv[2:] or PARTS:
-        PARTS[part](Path(sys.argv[1]))
+    for part in options.only:
+        PARTS[part](options.folder)

@@ -5,7 +5,6 @@ python -m benchmarks.stops [FOLDER]
 FOLDER holds TIMIT recordings as FLAC, with their labels in phn/. Each label is moved at random by about 15 ms first.
 """
 
-import argparse
 from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import Path
@@ -13,6 +12,7 @@ from pathlib import Path
 import numpy as np
 
 import voxtract
+from benchmarks.arguments import folder_parser
 from benchmarks.tables import heading, row
 from training.conditions import record
 from training.simulated_stops import speech_with_stops
@@ -58,9 +58,7 @@ def errors(recordings: Iterator[tuple[Floats, Floats]]) -> Floats:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="python -m benchmarks.stops", description=__doc__)
-    parser.add_argument("folder", type=Path, nargs="?")
-    folder = parser.parse_args().folder
+    folder = folder_parser(__doc__, nargs="?").parse_args().folder
     material = {"simulated, studio": simulated(True), "simulated, any room": simulated(False)}
     heading("Speech", "Stops", "Mark", "Found", "Median error (ms)", "Within 5 ms", "10 ms", "20 ms")
     for name, recordings in (material | ({"TIMIT": timit(folder)} if folder else {})).items():

@@ -3,7 +3,6 @@
 python -m benchmarks.voice FOLDER_OF_SPEECH
 """
 
-import sys
 from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
@@ -13,6 +12,8 @@ import parselmouth
 from parselmouth.praat import call
 
 import voxtract
+from benchmarks.arguments import folder_parser
+from benchmarks.tables import heading, row
 from voxtract.engine.finding import find
 from voxtract.phones.resonances import NEUTRAL, VOWELS
 from voxtract.simulator.gestures import Gesture
@@ -76,16 +77,18 @@ def against_praat(folder: Path) -> Pairs:
     return pairs
 
 
-def report(heading: str, pairs: Pairs) -> None:
-    print(f"\n{heading}\n\n| Measure | Typical value | Bias | Difference | Correlation |\n|{' --- |' * 5}")
+def report(title: str, pairs: Pairs) -> None:
+    print(f"\n{title}")
+    heading("Measure", "Typical value", "Bias", "Difference", "Correlation")
     for name, values in pairs.items():
         ours, theirs = np.array(values)[np.isfinite(values).all(1)].T
         correlation = f"{np.corrcoef(ours, theirs)[0, 1]:.3f}" if theirs.std() else ""
         figures = (np.median(theirs), np.median(ours - theirs), np.median(np.abs(ours - theirs)))
-        print(f"| {name} | {' | '.join(f'{figure:.3g}' for figure in figures)} | {correlation} |")
+        row(name, *(f"{figure:.3g}" for figure in figures), correlation)
 
 
 if __name__ == "__main__":
+    folder = folder_parser(__doc__).parse_args().folder
     report("Plain simulated voices", against_the_simulator(plain=True))
     report("Simulated voices with side branches, interaction and breath", against_the_simulator(plain=False))
-    report("Praat, on real speech", against_praat(Path(sys.argv[1])))
+    report("Praat, on real speech", against_praat(folder))

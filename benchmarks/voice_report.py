@@ -5,7 +5,6 @@ python -m benchmarks.voice_report FOLDER_OF_HELD_VOWELS [PATTERN_OF_NAMES]
 The pattern is "healthy*" unless it is given.
 """
 
-import sys
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -15,6 +14,7 @@ import parselmouth
 
 import voxtract
 from benchmarks import praat_voice
+from benchmarks.arguments import folder_parser
 from benchmarks.tables import heading, row
 from voxtract.phones.resonances import VOWELS
 from voxtract.simulator.gestures import Gesture
@@ -71,5 +71,8 @@ def against_the_truth() -> None:
 
 
 if __name__ == "__main__":
-    against_praat(sorted(Path(sys.argv[1]).glob(sys.argv[2] if len(sys.argv) > 2 else "healthy*")))
+    parser = folder_parser(__doc__)
+    parser.add_argument("pattern", nargs="?", default="healthy*")
+    options = parser.parse_args()
+    against_praat(sorted(options.folder.glob(options.pattern)))
     against_the_truth()
