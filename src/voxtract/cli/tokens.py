@@ -41,7 +41,7 @@ def tabulate(
                     points.extend([charts.points(table)] if charts else [])
                     yield table
 
-        write_table(tables(), output, study.provenance)
+        write_table(tables(), output, study.provenance, batched=True)
         if charts and points:
             charts.write(pl.concat(points), place)
         for note in study.notes():

@@ -42,11 +42,19 @@ def option_files(provenance: Mapping[str, Any]) -> list[Path]:
 
 
 def write_table(
-    pieces: Iterable[pl.DataFrame], path: Path | None, provenance: Mapping[str, Any], overwrite: bool = False
+    pieces: Iterable[pl.DataFrame],
+    path: Path | None,
+    provenance: Mapping[str, Any],
+    overwrite: bool = False,
+    *,
+    batched: bool = False,
 ) -> None:
-    """Write to `path`, or to standard output as CSV. With no pieces at all, an existing file is left alone."""
+    """Write to `path`, or to standard output as CSV. With no pieces at all, an existing file is left alone.
+
+    Pieces that are `batched` already are not joined again: joining keeps some kilobytes for each recording in them.
+    """
     check_table_path(path)
-    joined = batches(pieces)
+    joined = iter(pieces) if batched else batches(pieces)
     if path is None:
         _print(joined)
         return
