@@ -45,8 +45,8 @@ class Model(VocoderModel):
         from voxtract.views.formants import draw_poles
         from voxtract.views.spectrograms import panels
 
-        sound, duration = Synthesis(self), self.length / self.rate
-        parts = [ChannelSpan(sound, self.channels.index(n) + 1, 0, duration) for n in range(len(self.voices))]
+        sound = Synthesis(self)
+        parts = [ChannelSpan(sound, self.channels.index(n) + 1, 0, sound.duration) for n in range(len(self.voices))]
         figure, axes = panels(parts, min(self.rate / 2, 8000))
         for panel, voice in zip(axes, self.voices, strict=True):
             chosen = np.flatnonzero(voice.voiced)

@@ -37,9 +37,8 @@ class Trained:
     failures: tuple[InputError, ...] = ()
 
     def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
-        paths = ("labels", "phone_map", "transcripts", "dictionary", "letters")  # which may name the people recorded
         about = {
-            "trained": self.provenance["options"] | dict.fromkeys(paths),
+            "trained": self.provenance["options"] | dict.fromkeys(Selection.LABELLING_PATHS),  # they may name people
             "history": self.history.tolist(),
         }
         with claimed([Path(path)], overwrite):

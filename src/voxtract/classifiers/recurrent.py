@@ -9,10 +9,8 @@ from numpy.typing import ArrayLike
 from voxtract.arrays import Floats, doubles
 from voxtract.checks import check_choice, check_range
 from voxtract.errors import UsageError
+from voxtract.options.corpus import CLASS_TARGETS, MOST_HIDDEN
 from voxtract.tract.neural import rtrl
-
-TARGETS = ("fixed", "ramp", "exponential")
-MOST_HIDDEN = 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,12 +49,12 @@ class Recurrent:
         return rtrl.run(self.shape, self.weights, self.rows(features), np.zeros((2, len(self.v))))
 
 
-def class_targets(classes: ArrayLike, kind: str = TARGETS[0], rise: float = 1 / 3) -> Floats:
+def class_targets(classes: ArrayLike, kind: str = CLASS_TARGETS[0], rise: float = 1 / 3) -> Floats:
     """-1 for class 0 and +1 for class 1, or a climb to that from the other's value (equation 5.6); NaN stays NaN.
 
     `classes` is (frames,) or (frames, outputs). `rise` is the exponential's time constant over the class's duration.
     """
-    check_choice("the kind of target", kind, TARGETS)
+    check_choice("the kind of target", kind, CLASS_TARGETS)
     signs = 2 * np.array(classes, float).reshape(len(np.asarray(classes)), -1) - 1
     for column in signs.T if kind != "fixed" else ():
         starts = np.flatnonzero(np.diff(column, prepend=np.nan) != 0)

@@ -9,10 +9,11 @@ import numpy as np
 
 from voxtract.arrays import doubles
 from voxtract.classifiers.phonetic import FEATURES, OUTPUTS
-from voxtract.classifiers.recurrent import MOST_HIDDEN, Recurrent
+from voxtract.classifiers.recurrent import Recurrent
 from voxtract.dsp.kalman import Sensors
 from voxtract.errors import UsageError, as_usage_error
 from voxtract.formats.archives import read_model, write_model
+from voxtract.options.corpus import MOST_HIDDEN
 from voxtract.phones.ipa import MANNERS
 from voxtract.tracking.phone_model import CEPSTRA, PhoneModel
 

@@ -92,4 +92,4 @@ def unstepped(found: Sequence[Difference], stepped: Collection[str]) -> Iterator
 
 
 def _speech_seconds(profile: Profile, spans: Spans) -> float:
-    return float(STEP * np.count_nonzero((profile.manners[:, -1] < 0.5) & (spans.distance(profile.times) == 0)))
+    return float(STEP * np.count_nonzero(profile.spoken & (spans.distance(profile.times) == 0)))

@@ -39,6 +39,10 @@ class Profile(NamedTuple):
         return np.arange(len(self.hertz)) * STEP
 
     @property
+    def spoken(self) -> Bools:
+        return self.manners[:, MANNERS.index("silence")] < 0.5
+
+    @property
     def sonorant(self) -> Bools:
         return is_sonorant(self.manners.argmax(1))
 

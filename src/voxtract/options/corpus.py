@@ -12,6 +12,7 @@ from voxtract.errors import UsageError
 from voxtract.options.selection import File, listed, selected
 
 CLASS_TARGETS = ("fixed", "ramp", "exponential")
+MOST_HIDDEN = 64  # units of a classifier
 SPEAKERS_BY = ("auto", "tier", "folder", "file")
 NORMALISATIONS = ("lobanov", "nearey", "delta-f", "bark", "semitones")
 LEFT_OUT = ("unstressed", "fillers", "function-words")
@@ -169,7 +170,7 @@ class ClassifierOptions:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        check_range("the number of hidden units", self.hidden, 1, 64, whole=True)
+        check_range("the number of hidden units", self.hidden, 1, MOST_HIDDEN, whole=True)
         check_range("epochs", self.epochs, 1, 10000, whole=True)
         check_choice("targets", self.targets, CLASS_TARGETS)
         check_range("seed", self.seed, 0, math.inf, whole=True)

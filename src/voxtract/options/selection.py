@@ -68,6 +68,9 @@ class Selection:
     dictionary: Files = None
     letters: File = None
 
+    # Those above that may name a file or folder from which labels come. A trained model is stored without them.
+    LABELLING_PATHS = "labels", "phone_map", "transcripts", "dictionary", "letters"
+
     @property
     def dictionaries(self) -> list[Path]:
         """A word in a later one replaces that in an earlier."""

@@ -77,7 +77,7 @@ class AnalyseJob(SteppedJob[VocoderModel]):
         scheme, selection = self._scheme(recording.rate), self.selection
         length = max(round(excerpt.length * scheme.rate / recording.rate), 1)
         voices = {channel: matching.with_empty_gains(voice, scheme, length) for channel, voice in voices.items()}
-        match, whole = partial(_match, voices, scheme, length), (0, excerpt.length / excerpt.rate)
+        match, whole = partial(_match, voices, scheme, length), (0, excerpt.duration)
         matched = self.measure_blocks(excerpt, dict.fromkeys(voices), whole, match, workers, share=0.1)
         snrs = np.concatenate([each.snrs for pieces in matched.values() for piece in pieces for each in piece])
         prediction, synthesis = snrs.mean(0).tolist() if len(snrs) else (math.nan, math.nan)

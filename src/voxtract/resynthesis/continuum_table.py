@@ -135,7 +135,7 @@ def _of_spectra(plan: ContinuumPlan, share: float, found: Profile) -> Iterator[_
                 continue  # it then depends on where the harmonics lie under F1
             values = interpolate(getattr(found, each.measure), timing.forward(voiced) / STEP)
             yield _Row(each.measure, True, target, float(np.nanmean(values)) if np.isfinite(values).any() else np.nan)
-    times = start.times[(start.manners[:, -1] < 0.5) & (spans.distance(start.times) == 0)]
+    times = start.times[start.spoken & (spans.distance(start.times) == 0)]
     tracks = set(second.comparison.shared) - {"f4"}
     if plan.stepped >= _WHOLE_SPECTRUM | tracks and len(times):
         theirs = second.profile, second.alignment.timing.forward(times)

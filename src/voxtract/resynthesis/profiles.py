@@ -17,7 +17,7 @@ from voxtract.voice_quality.levels import harmonics_to_noise
 
 
 def analysis_of(recording: Recording, channel: int, editor: EditJob) -> Analysis:
-    (block,) = blocks(recording, [channel], 0, recording.length / recording.rate, whole=True)
+    (block,) = blocks(recording, [channel], 0, recording.duration, whole=True)
     return Analysis(block, editor.weights.networks, editor.tract_length)
 
 

@@ -20,7 +20,7 @@ def render(recording: Recording, plans: dict[int, Plan], spool: Spool, workers: 
     total = max(round(timing.duration * rate), 1)
 
     def stretches() -> Iterator[tuple[Block, int, int]]:
-        for block in blocks(recording, list(plans), 0, recording.length / rate):
+        for block in blocks(recording, list(plans), 0, recording.duration):
             start, stop = (round(float(timing.forward(time)) * rate) for time in (block.start, block.end))
             yield from ((block, *span) for span in pieces_of(start, total if block.last else stop, rate))
 

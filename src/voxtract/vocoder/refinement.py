@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from voxtract.arrays import Floats, Ints, doubles
-from voxtract.dsp.grids import interpolate
+from voxtract.dsp.grids import interpolate, nearest
 from voxtract.dsp.least_squares import solve
 from voxtract.dsp.prediction import dot
 from voxtract.kernel import kernel
@@ -31,7 +31,7 @@ def refined(
     """One Gauss-Newton step. `y` and `x`, which is what `pulses` gives, start `margin` samples early."""
     periods, laxer = pulse_periods(voice.closure), pulses(replace(voice, shape=voice.shape * np.exp(_LAXER)))
     centres = voice.time[voice.voiced]
-    frames = np.searchsorted((centres[1:] + centres[:-1]) / 2, voice.closure)
+    frames = nearest(centres, voice.closure)
     starts, stops = (
         np.round((voice.closure + side * periods) * rate).astype(np.int64) + margin for side in (-0.8, 0.2)
     )

@@ -12,7 +12,7 @@ from voxtract.dsp.stft import Stft
 from voxtract.kernel import kernel
 from voxtract.tract.model import MOST_ORDER, Layout, drive
 from voxtract.vocoder.excitation import CODEWORDS, noise, noise_table, pulse_periods, pulse_train
-from voxtract.vocoder.voice import Scheme, Voice, unvoiced_bands
+from voxtract.vocoder.voice import PULSES, Scheme, Voice, unvoiced_bands
 
 WARM_UP = 0.012  # seconds that an overlapped frame runs before its output is used
 _PIECE_SECONDS = 10
@@ -133,7 +133,7 @@ def _play(
         if stop <= max(start, 0):
             continue
         x, y = np.zeros(MOST_ORDER + stop - start), np.zeros(MOST_ORDER + stop - start)
-        if codes[k] == -1:
+        if codes[k] == PULSES:
             since = max(start - (MOST_ORDER if warm_up < 0 else 0), 0)
             target, pulses = x[MOST_ORDER + since - start :], source[since:stop]
             for n in range(len(pulses)):
