@@ -23,7 +23,7 @@ from voxtract.phones.resonances import NEUTRAL
 from voxtract.tracking import ekf, learning
 from voxtract.tracking.balance import balanced
 from voxtract.tracking.phone_model import PhoneModel, frame_units
-from voxtract.tracking.utterances import SONORANTS, Utterance
+from voxtract.tracking.utterances import ORAL_SONORANTS, Utterance
 from voxtract.views.canvas import COLOURS, HALO, grid_figure
 from voxtract.views.spectrograms import draw_part
 
@@ -81,7 +81,7 @@ def utterance(recording: timit.Recording) -> Utterance:
     inside = times.clip(tier.starts[0], tier.ends[-1] - 1e-6)
     units, unit = frame_units([(tier, [known[label] for label in tier.labels])], inside)
     scale = np.full(len(times), _WOMAN if recording.path.name[0] == "f" else 1.0)
-    vocalic = np.array([each.manner in SONORANTS for each in units])[unit]
+    vocalic = np.array([each.manner in ORAL_SONORANTS for each in units])[unit]
     return Utterance(cepstra, scale, units, unit, esps(sound, times), vocalic)
 
 
@@ -102,7 +102,7 @@ def departures(model: PhoneModel, utterances: list[Utterance], default: list[Flo
     ]
     taught = trained(retaught)
     return {
-        "As published, but with the three factors": balanced(model, utterances, SONORANTS),
+        "As published, but with the three factors": balanced(model, utterances, ORAL_SONORANTS),
         "As published, but with learnt targets": learnt,
         "As published, but taught by the default": taught,
         "Taught by the default, with the three factors": balanced(taught, retaught),

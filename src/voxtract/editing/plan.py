@@ -20,7 +20,7 @@ from voxtract.editing.residual import with_moved_cycles
 from voxtract.editing.spans import Spans, value_at
 from voxtract.editing.stops import Stops
 from voxtract.editing.timing import TimeMap
-from voxtract.editing.voice_onset import Excerpt, rebuilt
+from voxtract.editing.voice_onset import PlacedSamples, rebuilt
 from voxtract.network.features import STEP
 from voxtract.once import once
 from voxtract.options.changes import Changes
@@ -199,7 +199,7 @@ class Plan:
             samples, origin = tract.resampled(samples, origin, self.rate, self.resampling)
         out = self._moved(samples, origin, first, length, stft)
         if len(self.measured.stops.burst):
-            out = self._with_vot(out, first, Excerpt(samples, origin, self.rate))
+            out = self._with_vot(out, first, PlacedSamples(samples, origin, self.rate))
         if self.new_formants and self.measured.resonances:
             out = self._with_formants(out, first, self.measured.resonances, self.new_formants)
         if self.changes.asked & {"breathiness", "creak"}:
@@ -226,7 +226,7 @@ class Plan:
         wanted = stft.spectra(samples, np.round(sources[rows] * self.rate) - origin)
         return envelope.restored(stft, out, centres[rows], wanted, f0[rows], old_f0[rows])
 
-    def _with_vot(self, samples: Floats, first: int, original: Excerpt) -> Floats:
+    def _with_vot(self, samples: Floats, first: int, original: PlacedSamples) -> Floats:
         stops = self.measured.stops
         old, new = stops.retimed(self.resampling) if self.resampling else stops, stops.retimed(self.timing)
         near = (new.vowel_onset + 0.1 > first / self.rate) & (new.burst - 0.4 < (first + len(samples)) / self.rate)
@@ -237,7 +237,7 @@ class Plan:
             )
             borrowed = self.borrowed[n[0]] if self.borrowed else None
             samples = rebuilt(
-                Excerpt(samples, first, self.rate), original, old.only(n), new.only(n), vot[0], f0[0], borrowed
+                PlacedSamples(samples, first, self.rate), original, old.only(n), new.only(n), vot[0], f0[0], borrowed
             )
         return samples
 

@@ -16,7 +16,7 @@ from voxtract.editing.timing import TimeMap
 from voxtract.errors import RefusalError
 from voxtract.kernel import kernel
 from voxtract.network.features import STEP
-from voxtract.options.changes import FINAL_DURATION, PITCH_LIMITS, Changes
+from voxtract.options.changes import FINAL_DURATION, NEW_PITCH_LIMITS, Changes
 from voxtract.source.marks import joined
 from voxtract.vocoder.thesis import frame_times
 from voxtract.vocoder.voice import NOISE, PULSES, Scheme, Voice
@@ -56,10 +56,10 @@ def pitch_ratios(closures: Closures, changes: Changes, spans: Spans, ease: Ease,
         return ratios
     middles, old = middles[chosen], old[chosen]
     f0 = new_pitch(middles, old, span[chosen], changes, 1 / old, sonorant)
-    if not PITCH_LIMITS[0] <= (typical := np.sort(f0)[len(f0) // 2]) <= PITCH_LIMITS[1]:
-        limits = "from {:g} to {:g} Hz".format(*PITCH_LIMITS)
+    if not NEW_PITCH_LIMITS[0] <= (typical := np.sort(f0)[len(f0) // 2]) <= NEW_PITCH_LIMITS[1]:
+        limits = "from {:g} to {:g} Hz".format(*NEW_PITCH_LIMITS)
         raise RefusalError(f"the pitch would be about {typical:.0f} Hz, and must be {limits}")
-    ratios[chosen] = (f0.clip(*PITCH_LIMITS) / old) ** ease(middles)
+    ratios[chosen] = (f0.clip(*NEW_PITCH_LIMITS) / old) ** ease(middles)
     return ratios
 
 

@@ -11,7 +11,7 @@ from voxtract.editing.spans import Spans
 from voxtract.editing.timing import TimeMap, lasting, stretched
 from voxtract.network.features import STEP
 from voxtract.network.weights import Weights
-from voxtract.phones.ipa import MANNERS
+from voxtract.phones.ipa import MANNERS, SONORANTS
 from voxtract.source.stops import find_stops
 
 _VOWEL = 6  # frames after the onset of voice, nearly all of which are sonorant; fewer are only a voiced release
@@ -25,7 +25,7 @@ _OPENING = 0.005  # seconds for which the glottis has been open when the vowel's
 
 def is_sonorant(manner: Ints) -> Bools:
     """From places in MANNERS."""
-    return manner <= MANNERS.index("nasal")
+    return np.isin(MANNERS, SONORANTS)[manner]
 
 
 class Stops(NamedTuple):
@@ -47,7 +47,8 @@ class Stops(NamedTuple):
 
         `vowels` are the times at which labels say that a sonorant starts, however short it is.
         """
-        stop, quiet = manner == MANNERS.index("stop"), manner >= MANNERS.index("stop")
+        stop = manner == MANNERS.index("stop")
+        quiet = stop | (manner == MANNERS.index("silence"))
         for first, end in zip(*runs(manner == MANNERS.index("fricative")), strict=True):
             stop[first:end] = end - first <= _BURST and quiet[max(first - 1, 0)]
         starts, ends = np.r_[labelled, np.c_[runs(stop)] * STEP].T

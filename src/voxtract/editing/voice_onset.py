@@ -27,7 +27,7 @@ _BLUR = 300.0  # Hz
 
 
 @dataclass(frozen=True, eq=False)
-class Excerpt:
+class PlacedSamples:
     samples: Floats
     origin: int  # the number of the first sample
     rate: int
@@ -41,13 +41,13 @@ class Excerpt:
         return self.between(onset, onset + _VOWEL)
 
 
-def aspiration_of(sound: Excerpt, burst: float, vowel: float) -> Floats:
+def aspiration_of(sound: PlacedSamples, burst: float, vowel: float) -> Floats:
     """From the burst to the vowel, against that vowel's level, for another recording to borrow."""
     return sound.between(burst, vowel - _FADE) / (sound.vowel(vowel).std() + 1e-30)
 
 
 def rebuilt(
-    made: Excerpt, original: Excerpt, old: Stops, new: Stops, vot: float, f0: float, borrowed: Floats | None
+    made: PlacedSamples, original: PlacedSamples, old: Stops, new: Stops, vot: float, f0: float, borrowed: Floats | None
 ) -> Floats:
     """The samples of `made` with one stop made anew. It is `old` in the original, and the time map makes it `new`."""
     out, rate = np.array(made.samples, float), made.rate

@@ -17,7 +17,7 @@ from voxtract.formats.elan import read_elan
 from voxtract.formats.sheets import read_sheet
 from voxtract.formats.text import PRAAT_ENCODINGS, decode, read_bytes
 from voxtract.formats.textgrid import read_textgrid
-from voxtract.phones.ipa import MANNERS, SILENCE, Phone, from_ipa
+from voxtract.phones.ipa import MANNERS, SILENCE, SONORANTS, Phone, from_ipa
 from voxtract.phones.label_sets import from_arpabet, normal, recognise
 from voxtract.phones.tiers import Labels, Tier
 
@@ -167,7 +167,7 @@ def read_phone_map(path: Path) -> dict[str, Phone]:
     cells = [sheet.texts(column) if column in sheet.places else [""] * len(sheet.rows) for column in optional]
     for row, (label, like, manner, voiced) in enumerate(zip(sheet.texts("label"), *cells, strict=True)):
         manner = manner.lower()
-        voiced = voiced.lower() or ("yes" if manner in ("vowel", "approximant", "nasal") else "")
+        voiced = voiced.lower() or ("yes" if manner in SONORANTS else "")
         if like:
             phone = from_ipa(like) or from_arpabet(like)
         else:

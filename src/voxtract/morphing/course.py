@@ -18,7 +18,7 @@ from voxtract.network.features import STEP
 from voxtract.options.changes import BANDWIDTHS, FORMANT_LIMITS, Changes
 
 _STILL = 1e-3  # Bark or semitones
-_BAND = 0.46  # of the rate
+_BAND = 0.46  # of the rate: a little under the highest target that editing/formants.py accepts
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,7 +12,7 @@ from voxtract.editing.prosody import Closures
 from voxtract.editing.spans import Spans
 from voxtract.editing.stops import Stops, with_lags
 from voxtract.editing.timing import TimeMap
-from voxtract.editing.voice_onset import Excerpt, aspiration_of
+from voxtract.editing.voice_onset import PlacedSamples, aspiration_of
 from voxtract.morphing.alignment import Alignment
 from voxtract.morphing.course import Course, track_changes
 from voxtract.morphing.profile import Profile
@@ -58,7 +58,7 @@ class Second:
 
 def aspirations(profile: Profile, stops: Stops) -> list[Floats | None]:
     """Of each stop, unless the voice sounds through it."""
-    sound = Excerpt(profile.samples, 0, profile.rate)
+    sound = PlacedSamples(profile.samples, 0, profile.rate)
     return [
         aspiration_of(sound, burst, vowel) if vot > 0 else None
         for burst, vowel, vot in zip(stops.burst, stops.vowel_onset, stops.vot, strict=True)

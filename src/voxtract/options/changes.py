@@ -9,7 +9,7 @@ from voxtract.checks import check_range
 from voxtract.errors import UsageError
 
 PITCH_SHAPES = ("flat", "rising", "falling", "rise-fall", "fall-rise")
-PITCH_LIMITS, FORMANT_LIMITS, DURATION_SCALES = (25.0, 1500.0), (100.0, 8000.0), (0.25, 8.0)
+NEW_PITCH_LIMITS, FORMANT_LIMITS, DURATION_SCALES = (25.0, 1500.0), (100.0, 8000.0), (0.25, 8.0)
 BANDWIDTHS = ("b1", "b2", "b3", "b4")
 RAMP = 0.05  # seconds, or a quarter of a stretch that is too short for that
 FINAL_DURATION = 0.25  # seconds of voice
@@ -24,7 +24,7 @@ class Quantity(NamedTuple):
 
 # The changes that may take a contour in place of a number.
 CONTOURED = {
-    "pitch": Quantity("the pitch", *PITCH_LIMITS, " Hz"),
+    "pitch": Quantity("the pitch", *NEW_PITCH_LIMITS, " Hz"),
     "pitch_range": Quantity("the pitch range", 0, 4),
     "pitch_scale": Quantity("the pitch scale", 0.25, 4),
     "pitch_semitones": Quantity("the change of pitch", -24, 24, " semitones"),
@@ -116,7 +116,7 @@ class Changes:
         """The names of the changes that do something."""
 
         def idle(name: str, value: Any) -> bool:
-            neutral = isinstance(value, Real) and float(value) == name.endswith(("_scale", "_range"))
+            neutral = isinstance(value, Real) and float(value) == (1 if name.endswith(("_scale", "_range")) else 0)
             return name in ("ramp", "final_duration") or (neutral and name not in _NEVER_IDLE)
 
         return {name for name, value in vars(self).items() if value is not None and not idle(name, value)}

@@ -5,6 +5,7 @@ import unicodedata
 from dataclasses import dataclass, replace
 
 MANNERS = ("vowel", "approximant", "nasal", "fricative", "stop", "silence")
+SONORANTS = ("vowel", "approximant", "nasal")
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from voxtract.editing.stops import Stops
 from voxtract.engine.analysis import Analysis
 from voxtract.engine.annotation import Annotation
 from voxtract.network.features import STEP
-from voxtract.phones.ipa import MANNERS
+from voxtract.phones.ipa import SONORANTS
 
 NO_STOP = (
     "no stop is released into a vowel in the part that is to be changed; "
@@ -48,7 +48,7 @@ def _sonorant_starts(annotation: Annotation | None) -> Floats:
         start
         for speaker in (annotation.speakers if annotation else ())
         for start, phone in zip(speaker.tier.starts, speaker.phones, strict=True)
-        if phone and phone.manner in MANNERS[: MANNERS.index("nasal") + 1]
+        if phone and phone.manner in SONORANTS
     ]
     return np.sort(starts)
 

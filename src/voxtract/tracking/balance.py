@@ -14,7 +14,7 @@ from voxtract.arrays import Floats
 from voxtract.phones.ipa import MANNERS
 from voxtract.tracking import ekf
 from voxtract.tracking.phone_model import PhoneModel
-from voxtract.tracking.utterances import SONORANTS, Utterance
+from voxtract.tracking.utterances import ORAL_SONORANTS, Utterance
 
 _MOST_FRAMES = 60_000
 # The search is over the logs of three factors: on each learnt Phi, on Q, and on the consonants' R.
@@ -33,7 +33,7 @@ def balanced(model: PhoneModel, utterances: Sequence[Utterance], manners: Sequen
             model,
             persistences={key: persistence * own for key, own in model.persistences.items()},
             drift=drift * model.drift,
-            noise=np.where(np.isin(MANNERS, SONORANTS), 1, noise)[:, None, None] * model.noise,
+            noise=np.where(np.isin(MANNERS, ORAL_SONORANTS), 1, noise)[:, None, None] * model.noise,
         )
 
     best = np.zeros(len(_STEPS))

@@ -21,7 +21,7 @@ from voxtract.tracking.balance import balanced
 from voxtract.tracking.loci import refined_loci
 from voxtract.tracking.mapping import fit_mapping
 from voxtract.tracking.phone_model import HIDDEN, PhoneModel
-from voxtract.tracking.utterances import SONORANTS, Utterance
+from voxtract.tracking.utterances import ORAL_SONORANTS, Utterance
 
 _LOG = logging.getLogger("voxtract")
 # Hz, of the prior's pseudo-frames, which keep a rare phone near its published target
@@ -112,7 +112,7 @@ def with_dynamics(
         if total[3, 3] + learning.prior_frames < 8 or total[3, 3] == 0:
             continue
         unit = known[key]
-        free = learning.learn_targets and unit.manner in SONORANTS
+        free = learning.learn_targets and unit.manner in ORAL_SONORANTS
         targets[key], persistences[key] = _fit_unit(
             total + learning.prior_frames * _prior_products(unit), model.target(unit)[:3], free
         )
@@ -156,7 +156,7 @@ def _by_manner(
     variance = None if moments[0].variance is None else np.concatenate([each.variance for each in moments])
     audible = np.isfinite(cepstra[:, 0])
     for number, name in enumerate(MANNERS):
-        own = audible & (manner == number) & (usable | (name not in SONORANTS))
+        own = audible & (manner == number) & (usable | (name not in ORAL_SONORANTS))
         own = own if own.sum() >= _FEWEST_FRAMES else audible
         yield states[own], cepstra[own], None if variance is None else variance[own]
 

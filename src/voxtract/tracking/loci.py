@@ -8,7 +8,7 @@ import numpy as np
 from voxtract.arrays import Floats
 from voxtract.dsp.grids import runs
 from voxtract.phones.targets import Unit
-from voxtract.tracking.utterances import SONORANTS, Utterance
+from voxtract.tracking.utterances import ORAL_SONORANTS, Utterance
 
 _EDGE_REACH, _TRANSITION = 2, 4  # frames
 _PRIOR_TOKENS = 10  # that the published locus is worth
@@ -34,6 +34,6 @@ def _transitions(utterance: Utterance) -> Iterator[tuple[Unit, Floats, Floats]]:
     for first, stop in zip(*runs(utterance.reliable), strict=True):
         for edge, step in ((first, -1), (stop - 1, 1)) if stop - first >= _TRANSITION + 2 else ():
             near = utterance.unit[np.clip(edge + step * np.arange(1, _EDGE_REACH + 1), 0, len(utterance.unit) - 1)]
-            unit = next((utterance.units[n] for n in near if utterance.units[n].manner not in SONORANTS), None)
+            unit = next((utterance.units[n] for n in near if utterance.units[n].manner not in ORAL_SONORANTS), None)
             if unit and unit.following < 1:
                 yield unit, *(utterance.tracked[[edge, edge - _TRANSITION * step]] / utterance.scale[edge])

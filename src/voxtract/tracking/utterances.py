@@ -13,7 +13,7 @@ from voxtract.tracking import ekf
 from voxtract.tracking.methods import AnalysedSpeech, first_pass, tract_scale
 from voxtract.tracking.phone_model import PhoneModel, frame_units
 
-SONORANTS = ("vowel", "approximant")
+ORAL_SONORANTS = ("vowel", "approximant")
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +38,7 @@ def utterance_of(speech: AnalysedSpeech, labels: Sequence[PhoneLabels], times: F
     posteriors, (found, unit) = speech.posteriors, frame_units(labels, times)
     found += units(SILENCE)  # for the frames with no known unit, numbered -1, whose cepstra are left out
     cepstra, unit = np.where(unit[:, None] >= 0, speech.cepstra[frames], np.nan), unit % len(found)
-    sonorant = np.array([each.manner in SONORANTS for each in found])[unit]
+    sonorant = np.array([each.manner in ORAL_SONORANTS for each in found])[unit]
     reliable = sonorant & (posteriors.observed[frames, :3].min(1) > 0.5) & (posteriors.voicing[frames] > 0.5)
     tracked = first_pass(speech, posteriors).frequency[frames, :3]
     return Utterance(cepstra, tract_scale(posteriors)[frames], found, unit, tracked, reliable)
