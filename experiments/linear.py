@@ -7,7 +7,17 @@ from itertools import pairwise
 import numpy as np
 
 from experiments.output import Bench, slashed, table
-from experiments.speech import over_frames, prediction_snr, sentences, spread, synthesis_snr
+from experiments.speech import (
+    both_snrs,
+    fitted_frames,
+    is_voiced,
+    over_frames,
+    prediction_snr,
+    sentences,
+    spread,
+    synthesis_snr,
+    whole_prediction_snr,
+)
 from voxtract.tract.diagnostics import diagnose, snr
 from voxtract.tract.lp import fit_lp
 from voxtract.tract.model import REST, TractModel
@@ -28,9 +38,7 @@ def run(bench: Bench) -> None:
     output_error(bench)
     misalignment(bench)
     whole_sentences(bench)
-    frames = []
-    over_frames(bench.data, RECIPES["arx"], lambda *each: frames.append(each) or 0)
-    frame, model = max(frames[:100], key=lambda each: synthesis_snr(*each))
+    frame, model = max(fitted_frames(bench.data, RECIPES["arx"])[:100], key=lambda each: synthesis_snr(*each))
     bench.figure(
         "burrows-3.22",
         draw_diagnostics(diagnose(model, frame.x, frame.y, RATE, memory=frame.memory), "ARX on real speech"),
@@ -49,9 +57,8 @@ def lp_orders(bench: Bench) -> None:
     orders = (8, 10, 12, 13, 14, 16, 19, 25)
 
     def measure(frame: Frame, _: TractModel) -> list[float]:
-        unvoiced = np.count_nonzero(frame.x) == len(frame.x)  # a codeword, unlike pulses, is never zero
         return [
-            unvoiced,
+            not is_voiced(frame),
             *(lp_snr(frame, order, method) for order in orders for method in ("autocorrelation", "covariance")),
         ]
 
@@ -72,7 +79,7 @@ def arx_orders(bench: Bench) -> None:
     rows = []
     for poles, inputs in ((8, 2), (8, 3), (8, 4), (10, 2), (10, 3), (10, 4), (10, 9)):
         recipe = Recipe(partial(thesis.arx, poles=poles, inputs=inputs), _FLOW)
-        found = over_frames(bench.data, recipe, lambda *each: (prediction_snr(*each), synthesis_snr(*each)))[0]
+        found = over_frames(bench.data, recipe, both_snrs)[0]
         rows.append((poles, inputs, *map(spread, found.T)))
     table("Table 3.5: ARX's SNR in dB, with input x", ("Poles", "Inputs", "Prediction", "Synthesis"), rows)
     rows = [
@@ -95,21 +102,22 @@ def arx_orders(bench: Bench) -> None:
 def first_samples(bench: Bench) -> None:
     """Section 3.9.2 predicts a window's first samples from the synthesis, and LP's is out of phase with the speech."""
 
-    def whole(frame: Frame, model: TractModel) -> float:
-        return snr(frame.y, model.predict(frame.x, frame.y, frame.memory))
-
     def covariance(frame: Frame, poles: int) -> TractModel:
         return fit_lp(frame.y, poles, method="covariance", memory=frame.memory).stabilised()
 
     def measure(frame: Frame, model: TractModel) -> tuple[float, float]:
         windowed = thesis.lp(frame, model.layout.poles, "autocorrelation")  # which takes zeros for the past
-        return whole(undriven(frame)._replace(memory=REST), windowed), whole(undriven(frame), model)
+        return whole_prediction_snr(undriven(frame)._replace(memory=REST), windowed), whole_prediction_snr(
+            undriven(frame), model
+        )
 
     recipes = {n: replace(RECIPES["lp"], fit=partial(covariance, poles=n)) for n in (8, 10, 13, 25)}
     rows = ((n, *map(spread, over_frames(bench.data, recipe, measure)[0].T)) for n, recipe in recipes.items())
     table("Table 3.4 with the first samples, in LP's own vocoder", ("Order", "Autocorrelation", "Covariance"), rows)
     recipe = Recipe(partial(thesis.arx, inputs=3), _FLOW)
-    found = [over_frames(bench.data, recipe, whole, only=n)[0] for n in range(len(sentences(bench.data)))]
+    found = [
+        over_frames(bench.data, recipe, whole_prediction_snr, only=n)[0] for n in range(len(sentences(bench.data)))
+    ]
     table(
         "Table 3.5 with the first samples: prediction SNR of ARX(10, 3) in dB",
         ("All sentences", "The lowest sentence", "The highest"),
@@ -138,9 +146,7 @@ def output_error(bench: Bench) -> None:
 def misalignment(bench: Bench) -> None:
     rows = []
     for delay in (-4, -2, -1, 0, 1, 2, 4):
-        arx = over_frames(
-            bench.data, RECIPES["arx"], lambda *each: (prediction_snr(*each), synthesis_snr(*each)), delay
-        )[0]
+        arx = over_frames(bench.data, RECIPES["arx"], both_snrs, delay)[0]
         rows.append(
             (
                 delay,

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from experiments.output import Bench, slashed, table
-from experiments.speech import over_frames
+from experiments.speech import ARX_AS_NETWORKS, fitted_frames
 from voxtract.arrays import Floats
 from voxtract.tract.black_box import fit_arx
 from voxtract.tract.diagnostics import snr
@@ -16,16 +16,13 @@ from voxtract.tract.neural import starts
 from voxtract.tract.neural.fitting import THESIS_DESCENT
 from voxtract.tract.neural.training import Descent, by_descent, by_second_order
 from voxtract.views.canvas import MANY_COLOURS, grid_figure
-from voxtract.vocoder import thesis
 
 _TRIALS = 20
 Start = Callable[[np.random.Generator], TractModel]
 
 
 def run(bench: Bench) -> None:
-    frames = []
-    over_frames(bench.data, replace(thesis.RECIPES["arx"], window=0.03), lambda *each: frames.append(each) or 0)
-    frame, _ = max(frames[:100], key=lambda each: np.abs(each[0].y).max())
+    frame, _ = max(fitted_frames(bench.data, ARX_AS_NETWORKS)[:100], key=lambda each: np.abs(each[0].y).max())
     x, y = (0.3 * each / np.abs(each).max() for each in frame[:2])
     initialisations(bench, x, y)
     adaptation(bench, x, y)

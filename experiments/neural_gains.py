@@ -7,10 +7,17 @@ import numpy as np
 import polars as pl
 
 from experiments.output import Bench, slashed, table
-from experiments.speech import over_frames, sentences, synthesis_snr
-from voxtract.tract.diagnostics import snr
+from experiments.speech import (
+    ARX_AS_NETWORKS,
+    fitted_frames,
+    is_voiced,
+    over_frames,
+    sentences,
+    synthesis_snr,
+    whole_prediction_snr,
+)
 from voxtract.tract.linear import Linear
-from voxtract.tract.model import Memory, TractModel
+from voxtract.tract.model import Memory
 from voxtract.tract.neural.fitting import THESIS_DESCENT, Fitted, fit_as_thesis, rescaled
 from voxtract.tract.neural.starts import by_arx_qr, network
 from voxtract.tract.neural.training import by_descent, by_second_order
@@ -51,11 +58,6 @@ def fewer_epochs(data: Path) -> None:
     summarise("Table 4.2 with less training", found)
 
 
-def prediction_snr(frame: Frame, model: TractModel) -> float:
-    """Over the whole window, which is what the FNN is trained on."""
-    return snr(frame.y, model.predict(frame.x, frame.y, frame.memory))
-
-
 def frames(
     data: Path, kind: str, inputs: int, alpha: float, delay: int = 0, unvoiced: bool = False, **changes: int
 ) -> pl.DataFrame:
@@ -69,12 +71,13 @@ def frames(
             own = synthesis_snr(frame, fitted.model)
             row = {
                 "sentence": number,
-                "voiced": not frame.x.all(),  # a codeword, unlike pulses, is never zero
+                "voiced": is_voiced(frame),
                 "snr": own,
                 "gain": own - synthesis_snr(frame, linear),
                 "inherited": fitted.from_last_frame,
                 "linear": fitted.model is linear,
-                "prediction_gain": prediction_snr(frame, fitted.best_predictor) - prediction_snr(frame, linear),
+                "prediction_gain": whole_prediction_snr(frame, fitted.best_predictor)
+                - whole_prediction_snr(frame, linear),
             }
             rows.append(row)
         return fitted
@@ -111,15 +114,13 @@ def predictor_gains(frame: Frame, arx: Linear) -> list[list[float]]:
     nets.append(by_second_order(start, x, y, iterations=100, memory=memory))
     return [
         [measure(frame, rescaled(net, 1 / x_gain, 1 / y_gain)) - measure(frame, arx) for net in nets]
-        for measure in (prediction_snr, synthesis_snr)
+        for measure in (whole_prediction_snr, synthesis_snr)
     ]
 
 
 def single_frames(data: Path) -> None:
     """Section 4.6: the FNN's gain in prediction as its training goes on, and what becomes of its synthesis."""
-    fitted = []
-    over_frames(data, replace(thesis.RECIPES["arx"], window=0.03), lambda *each: fitted.append(each) or 0)
-    gains = [predictor_gains(*each) for each in fitted[::20]]
+    gains = [predictor_gains(*each) for each in fitted_frames(data, ARX_AS_NETWORKS)[::20]]
     names = (*(f"{count} epochs" for count in _EPOCHS), "Levenberg-Marquardt")
     rows = (
         (name, slashed((predicted.mean(), predicted.max()), 2), round(100 * np.mean(predicted >= 2)), played.mean())

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
+from benchmarks.tables import heading, row
 from voxtract.views.canvas import write_picture
 
 
@@ -19,9 +20,10 @@ class Bench:
 
 
 def table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    print(f"\n### {title}\n\n| {' | '.join(header)} |\n|{' --- |' * len(header)}")
-    for row in rows:
-        print(f"| {' | '.join(f'{cell:.2f}' if isinstance(cell, float) else str(cell) for cell in row)} |", flush=True)
+    print(f"\n### {title}")
+    heading(*header)
+    for cells in rows:
+        row(*(f"{cell:.2f}" if isinstance(cell, float) else cell for cell in cells))
 
 
 def slashed(values: Iterable[float], decimals: int = 0) -> str:

@@ -17,6 +17,7 @@ from voxtract.vocoder import thesis
 from voxtract.vocoder.voice import Voice
 
 _SENTENCES = ("arctic/*.norm.wav", "mocha/*.wav", "stereo/DPMNE*.flac", "stereo/CXYFNE0[12].flac")
+ARX_AS_NETWORKS = replace(thesis.RECIPES["arx"], window=thesis.RECIPES["fnn"].window)  # on their longer windows
 
 
 class Sentence(NamedTuple):
@@ -57,6 +58,21 @@ def over_frames(
     return np.array(rows, float), voices
 
 
+def fitted_frames(data: Path, recipe: thesis.Recipe) -> list[tuple[thesis.Frame, TractModel]]:
+    found = []
+    over_frames(data, recipe, lambda *each: found.append(each) or 0)
+    return found
+
+
+def is_voiced(frame: thesis.Frame) -> bool:
+    return not frame.x.all()  # a codeword, unlike pulses, is never zero
+
+
+def whole_prediction_snr(frame: thesis.Frame, model: TractModel) -> float:
+    """Over the whole window, which is what the FNN is trained on."""
+    return snr(frame.y, model.predict(frame.x, frame.y, frame.memory))
+
+
 def prediction_snr(frame: thesis.Frame, model: TractModel) -> float:
     """Over the analysis window, as in the thesis; but for its first samples, whose past is the synthesis."""
     settled = slice(model.layout.poles, None)
@@ -65,6 +81,10 @@ def prediction_snr(frame: thesis.Frame, model: TractModel) -> float:
 
 def synthesis_snr(frame: thesis.Frame, model: TractModel) -> float:
     return snr(frame.y, model.synthesise(frame.x, frame.memory)[0])
+
+
+def both_snrs(frame: thesis.Frame, model: TractModel) -> tuple[float, float]:
+    return prediction_snr(frame, model), synthesis_snr(frame, model)
 
 
 def spread(values: Floats) -> str:

@@ -46,6 +46,10 @@ def polynomial(frequencies: Floats, bandwidths: Floats) -> Floats:
     return np.poly([*poles, *poles.conj()]).real
 
 
+def true_filter(formants: Floats) -> Linear:
+    return Linear.of(polynomial(formants, _BANDWIDTHS), [1])
+
+
 def noisy(model: Linear, decibels: float, seed: int) -> Floats:
     """Equation 3.51."""
     y = model.synthesise(_PULSES)[0]
@@ -54,7 +58,7 @@ def noisy(model: Linear, decibels: float, seed: int) -> Floats:
 
 def vowels(shapes: list[Floats], decibels: float) -> Iterator[Vowel]:
     for seed, shape in enumerate(shapes):
-        yield Vowel(shape, noisy(Linear.of(polynomial(shape, _BANDWIDTHS), [1]), decibels, seed))
+        yield Vowel(shape, noisy(true_filter(shape), decibels, seed))
 
 
 def fitted(
@@ -110,7 +114,7 @@ def other_starts(shapes: list[Floats]) -> None:
 
     def snrs(vowel: Vowel, delay: int) -> list[float]:
         (x, y, models), plain = fitted(vowel.y, 0.95, delay), fitted(vowel.y, 0, delay)[2]["OE"]
-        truth = Linear.of(polynomial(vowel.formants, _BANDWIDTHS), [1])
+        truth = true_filter(vowel.formants)
         return [snr(y, each.synthesise(x)[0]) for each in (models["OE"], fit_oe(x, y, plain), truth)]
 
     rows = ((delay, *np.mean([snrs(each, delay) for each in vowels(shapes, 30)], 0)) for delay in (-4, -2, 0, 2, 4))
@@ -122,7 +126,7 @@ def other_starts(shapes: list[Floats]) -> None:
 
 
 def pictures(bench: Bench, shape: Floats) -> None:
-    truth = Linear.of(polynomial(shape, _BANDWIDTHS), [1])
+    truth = true_filter(shape)
     nasal = Linear.of(
         polynomial(np.r_[280, shape], np.r_[80, _BANDWIDTHS]), polynomial(np.array([1200.0]), np.array([120.0]))
     )

@@ -86,7 +86,8 @@ def manners(tier: Tier, times: Floats) -> np.ndarray:
     return np.array([*(known[label].manner if known[label] else "" for label in tier.labels), ""])[tier.at(times)]
 
 
-def by_class(labels: Path, names: tuple[str, ...] = (*METHODS, "first pass", "praat")) -> None:
+def by_class(labels: Path) -> None:
+    names = *METHODS, "first pass", "praat"
     errors, classes, back = {name: [] for name in names}, [], []
     for seed in range(10**7, 10**7 + 120):  # no network was trained on these seeds
         speech = random_speech(seed, 4)
@@ -121,9 +122,8 @@ def labelled(bench: Bench, folder: str) -> Iterator[tuple[voxtract.Sound, Path, 
         yield voxtract.read(path.with_suffix(".flac")), path, voxtract.read_labels(path).speakers()[0].phones
 
 
-def steadiness(
-    bench: Bench, names: tuple[str, ...] = ("auto, labels", "auto", "ekf, labels", "ekf", "first pass", "praat")
-) -> None:
+def steadiness(bench: Bench) -> None:
+    names = "auto, labels", "auto", "ekf, labels", "ekf", "first pass", "praat"
     steps = {name: [] for name in names}
     for sound, path, phones in labelled(bench, "sentences"):
         times = np.arange(0, sound.duration, 0.01)
