@@ -70,3 +70,15 @@ def test_a_formula_stays_text_and_a_phonetic_label_stays_as_it_is(tmp_path, suff
     write_table([pl.DataFrame({"file": "a.wav", "label": formulas + labels})], path := tmp_path / f"t{suffix}", {})
     written = pl.read_csv(path, separator="," if suffix == ".csv" else "\t")["label"].to_list()
     assert written == [f"'{each}" for each in formulas] + labels
+
+
+def test_each_batch_is_written_before_the_next_is_made(capfd):
+    printed = []
+
+    def batches():
+        for rows in (TABLE[:1], TABLE[1:2]):
+            yield rows
+            printed.append(capfd.readouterr().out.count("\n"))
+
+    write_table(batches(), None, {}, batched=True)
+    assert printed == [2, 1]
