@@ -17,6 +17,7 @@ from voxtract.phones.words import Kind, Word
 
 GAP_STATES = 2
 NO_WORD = -1
+# Functions marked @kernel read these constants, and naming that here makes their cache depend on this file too.
 WITHIN, ACROSS, INSTANT = range(3)  # an arc lies within a phone, crosses a boundary, or takes no time
 
 _LEAST_UNKNOWN = 6  # frames of unknown speech or of a noise

@@ -13,6 +13,7 @@ from voxtract.phones.features import PARTS, SILENT, Features, part_features
 from voxtract.phones.label_sets import stress
 from voxtract.phones.words import Word
 
+# Functions marked @kernel read these constants, and naming that here makes their cache depend on this file too.
 # The first columns of a table of fits. The states of phones follow.
 PAUSE = 0
 ANY_SPEECH = 1

@@ -7,6 +7,7 @@ import numpy as np
 from voxtract.arrays import Floats
 from voxtract.source.pulses import Pulses, excitation, glottal_flow_pulses, lf_shape
 
+# Functions marked @kernel read these constants, and naming that here makes their cache depend on this file too.
 CODEWORDS, CODEWORD_SPACING = 128, 2048
 OPEN_QUOTIENT = 0.6  # of the thesis's pulse, which rises for 0.4 of a period and falls for 0.2
 SHAPES = (0.3, 2.7)

@@ -12,6 +12,7 @@ from voxtract.once import once
 from voxtract.tract.linear import Linear
 from voxtract.tract.model import Layout, TractModel
 
+# Functions marked @kernel read these constants, and naming that here makes their cache depend on this file too.
 PULSES, NOISE = -1, -2  # what drives a frame; any other code is the number of a codeword
 HIGHEST_RATE, MOST_BANDS = 48000, 80
 SOURCES = ("lf", "rosenberg", "rosenberg-flow", "impulse")
