@@ -20,7 +20,7 @@ from voxtract.tracking.phone_model import speaker_scale
 
 _RIVALS = 10  # kept in each frame
 _LEAST_MASS = 0.002  # of a peak that is worth a rival
-_KNEE, _SAME_PEAK = 400.0, 0.05  # two frequencies are one peak within this distance in log(frequency + knee)
+KNEE, SAME_PEAK = 400.0, 0.05  # two frequencies are one peak within this distance in log(frequency + knee)
 
 
 class Costs(NamedTuple):
@@ -50,8 +50,8 @@ def number_peaks(peaks: Peaks, shown: Floats, costs: Sequence[float]) -> Numberi
 def peak_odds(peaks: Peaks, shown: Floats, costs: Costs) -> tuple[Ints, Floats]:
     """Which of each formant's peaks the likeliest numbering takes, and the probability of each over all the rivals."""
     scale = speaker_scale(peaks.frequency[..., 0], shown * peaks.mass[..., 0] ** 2)
-    usual = np.log(scale[:, None] * NEUTRAL[2:] + _KNEE).mean(1)
-    place, clear = np.log(peaks.frequency + _KNEE), np.maximum(shown[:, 0], shown[:, 1])
+    usual = np.log(scale[:, None] * NEUTRAL[2:] + KNEE).mean(1)
+    place, clear = np.log(peaks.frequency + KNEE), np.maximum(shown[:, 0], shown[:, 1])
     return _peak_odds(doubles(place), doubles(peaks.mass), doubles(usual), doubles(clear), Costs(*map(float, costs)))
 
 
@@ -110,7 +110,7 @@ def _link(place: Floats, rivals: Ints, clear: Floats, k: int, before: int, after
     """The odds of going from a rival of frame k - 1 to one of frame k. Any long jump costs the same."""
     jumps = 0.0
     for n in range(4):
-        jumps += min(abs(place[k, n, rivals[k, after, n]] - place[k - 1, n, rivals[k - 1, before, n]]) / _SAME_PEAK, 3)
+        jumps += min(abs(place[k, n, rivals[k, after, n]] - place[k - 1, n, rivals[k - 1, before, n]]) / SAME_PEAK, 3)
     return math.exp(-cost * min(clear[k], clear[k - 1]) * jumps)
 
 
@@ -159,11 +159,11 @@ def _cost(
     merged = passed_over = 0.0
     for n in range(4):
         if n:  # this goes on growing for formants that cross
-            merged += max(1 - (own[n] - own[n - 1]) / _SAME_PEAK, 0)
+            merged += max(1 - (own[n] - own[n - 1]) / SAME_PEAK, 0)
         for p in range(_offered(mass[n])):
             peak = place[n, p]
             distance = min(abs(peak - own[0]), abs(peak - own[1]), abs(peak - own[2]), abs(peak - own[3]))
-            passed_over += mass[n, p] * min(distance / (2 * _SAME_PEAK), 1) * (peak < own[3])
-    other_tract = abs((own[2] + own[3]) / 2 - usual) / _SAME_PEAK
+            passed_over += mass[n, p] * min(distance / (2 * SAME_PEAK), 1) * (peak < own[3])
+    other_tract = abs((own[2] + own[3]) / 2 - usual) / SAME_PEAK
     against = costs.merged * merged + costs.passed_over * passed_over + costs.other_tract * other_tract
     return (1 + clear * (costs.unlikely - 1)) * unlikely + against
