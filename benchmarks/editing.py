@@ -9,35 +9,29 @@ from itertools import product
 from pathlib import Path
 
 import numpy as np
-import parselmouth
 
 import voxtract
+from benchmarks import peers
 from benchmarks.arguments import folder_parser
-from voxtract.arrays import Floats
 from voxtract.phones.resonances import NEUTRAL, VOWELS
 from voxtract.simulator.gestures import Gesture
 from voxtract.simulator.speakers import Speaker
 from voxtract.simulator.speech import simulate
 
-_CEILINGS = {"m": 5000, "w": 5500}  # by the first letter of a file's name; the others are children
-
-
-def by_praat(sound: voxtract.Sound, ceiling: float, times: Floats) -> Floats:
-    found = parselmouth.Sound(sound.samples.astype(float), sound.rate).to_formant_burg(0.01, 5, ceiling)
-    return np.array([[found.get_value_at_time(n, time) for n in (1, 2, 3)] for time in times])
-
 
 def real(folder: Path) -> None:
     errors, refused = [], 0
     for path in sorted(folder.glob("*.flac"))[::5]:
-        sound, ceiling = voxtract.read(path), _CEILINGS.get(path.name[0], 6500)
+        sound, ceiling = voxtract.read(path), peers.praat_ceiling(path)
         pitch = voxtract.pitch(sound)
         times = pitch.time[np.isfinite(pitch.f0)]
         times = times[len(times) // 4 : len(times) * 6 // 10]
         for scale in (0.85, 1.15):
-            wanted = by_praat(sound, ceiling, times) * (1, scale, 1)
+            wanted = peers.praat_formants_at(sound.samples, sound.rate, ceiling, times) * (1, scale, 1)
             try:
-                found = by_praat(voxtract.edit(sound, f2_scale=scale), ceiling, times)
+                found = peers.praat_formants_at(
+                    voxtract.edit(sound, f2_scale=scale).samples, sound.rate, ceiling, times
+                )
                 errors.append(np.nanmedian(np.abs(found / wanted - 1), 0))
             except voxtract.InputError:  # F2 would cross a neighbour
                 refused += 1

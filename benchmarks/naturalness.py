@@ -15,6 +15,7 @@ import pyworld
 from parselmouth.praat import call
 
 import voxtract
+from benchmarks import peers
 from benchmarks.arguments import folder_parser
 from voxtract.arrays import Floats
 
@@ -51,11 +52,7 @@ def by_praat(samples: Floats, change: Change) -> Floats:
         ]
     if change.duration != 1:
         return call(sound, "Lengthen (overlap-add)", 60, 600, change.duration).values[0]
-    manipulation = call(sound, "To Manipulation", 0.01, 50, 600)
-    tier = call(manipulation, "Extract pitch tier")
-    call(tier, "Multiply frequencies", sound.xmin, sound.xmax, change.pitch)
-    call([tier, manipulation], "Replace pitch tier")
-    return call(manipulation, "Get resynthesis (overlap-add)").values[0]
+    return peers.psola(samples, RATE, change.pitch)
 
 
 @functools.cache

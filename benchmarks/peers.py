@@ -21,6 +21,19 @@ def praat_formants(samples: np.ndarray, rate: int, ceiling: float = 5500, step: 
     return {"time": np.array(found.xs())} | {name: np.where(own > 0, own, np.nan) for name, own in tracks.items()}
 
 
+def praat_formants_at(samples: np.ndarray, rate: int, ceiling: float, times: np.ndarray) -> np.ndarray:
+    """(times, 3): F1 to F3, as Praat interpolates them."""
+    import parselmouth
+
+    found = parselmouth.Sound(samples, rate).to_formant_burg(0.01, 5, ceiling)
+    return np.array([[found.get_value_at_time(n, time) for n in (1, 2, 3)] for time in times])
+
+
+def praat_ceiling(vowel: Path) -> int:
+    """By the first letter of the file's name: a man, a woman, or else a child."""
+    return {"m": 5000, "w": 5500}.get(vowel.name[0], 6500)
+
+
 def praat_pitch(samples: np.ndarray, rate: int, floor: float = 75, ceiling: float = 600, step: float = 0.01) -> Table:
     import parselmouth
 

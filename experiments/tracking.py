@@ -8,9 +8,9 @@ from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
-import parselmouth
 
 import voxtract
+from benchmarks import peers
 from experiments.output import Bench, slashed, table
 from voxtract.api.train import Trained
 from voxtract.arrays import Floats
@@ -59,8 +59,7 @@ def tracked(name: str, sound: voxtract.Sound, labels: Path | None, times: Floats
         with patch("voxtract.tracking.methods.through_consonants", lambda tracks, *_: tracks):
             return tracked("auto", sound, None, times)
     if name == "praat":
-        found = parselmouth.Sound(sound.samples, sound.rate).to_formant_burg(0.01, 5, ceiling)
-        return np.array([[found.get_value_at_time(n, time) for n in (1, 2, 3)] for time in times])
+        return peers.praat_formants_at(sound.samples, sound.rate, ceiling, times)
     options, labelled = METHODS[name]
     options = options | ({"model": with_simulators_targets()} if name.endswith("targets") else {})
     return interpolate(

@@ -12,7 +12,6 @@ from benchmarks.accuracy import command, staging
 SYSTEMS = ("voxtract", "praat")
 _FORMANTS = ("F1", "F2", "F3")
 _BARS = ("F1_sd", "F2_sd", "F3_sd")
-_CEILINGS = {"m": 5000, "w": 5500}  # Praat's, by the first letter of a file's name; the others are children
 
 
 def _at(table: peers.Table, columns: tuple[str, ...], times: np.ndarray) -> np.ndarray:
@@ -34,7 +33,7 @@ def score(data: Path, system: str, scratch: Path, condition: str = "clean", ever
     if system == "voxtract":
         tracks = command.tables("formants", scratch / "in", "time", *_FORMANTS, *_BARS)
     else:
-        ceilings = {copy: _CEILINGS.get(path.name[0], 6500) for copy, path in originals.items()}
+        ceilings = {copy: peers.praat_ceiling(path) for copy, path in originals.items()}
         tracks = {copy: peers.praat_formants(*soundfile.read(copy), top, 0.005) for copy, top in ceilings.items()}
     groups, truth, found, bars, missing = [], [], [], [], []
     for copy, path in originals.items():
