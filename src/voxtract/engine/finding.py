@@ -35,6 +35,10 @@ def listed_inputs(inputs: Inputs) -> list[Input]:
     return list(inputs) if isinstance(inputs, Iterable) and not isinstance(inputs, str) else [inputs]
 
 
+def folders_among(inputs: Iterable[Input]) -> list[Path]:
+    return [Path(each) for each in inputs if isinstance(each, str | os.PathLike) and os.path.isdir(each)]
+
+
 def sources(inputs: Inputs) -> Sequence[Source]:
     """The recordings that a Python caller means."""
     items = listed_inputs(inputs)

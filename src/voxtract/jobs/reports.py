@@ -7,7 +7,7 @@ from typing import Any
 
 from voxtract.checks import check_choice
 from voxtract.engine.batch import Progress
-from voxtract.engine.finding import Input, Source
+from voxtract.engine.finding import Input, Source, folders_among
 from voxtract.engine.workers import run_alone
 from voxtract.formats.output import claimed
 from voxtract.formats.overwriting import real
@@ -31,7 +31,7 @@ def write_report(
 ) -> Path:
     if review is not None:
         check_choice("review", review, REVIEWED)
-    folders = [Path(each) for each in given if isinstance(each, str | os.PathLike) and os.path.isdir(each)]
+    folders = folders_among(given)
     of_corpus = len(found) > 1 or bool(folders)
     name = (real(folders[0]).name if len(given) == 1 else "corpus") if of_corpus else found[0].name
     ending = "consonants" if review == "consonants" else "vowels" if review and not of_corpus else "report"

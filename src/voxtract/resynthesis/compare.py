@@ -95,7 +95,10 @@ def _for_listening(sound: Sound, gain: float) -> Sound:
 
 
 def _distance(original: Sound, sound: Sound) -> float:
-    """The rms difference of the levels of mel bands, over the frames within 40 dB of the loudest."""
+    """The rms difference of the levels of mel bands, over the frames within 40 dB of the loudest.
+
+    Unlike `morphing.profile.spectral_distance`, it takes two sounds on one time axis, and chooses the frames itself.
+    """
     stft = Stft(min(sound.rate, 16000))
     bands, levels = mel_bands(_BANDS, stft.size // 2 + 1, stft.rate / 2, 700), []
     for each in (original, sound):

@@ -8,8 +8,8 @@ from typing import Any
 import polars as pl
 
 from voxtract.engine.annotation import beside
-from voxtract.engine.finding import Input, InputFile, Source, orphaned_labels, refuse_collisions
-from voxtract.errors import InputError, UsageError
+from voxtract.engine.finding import Input, InputFile, Source, as_file, folders_among, orphaned_labels, refuse_collisions
+from voxtract.errors import InputError, UsageError, as_usage_error
 from voxtract.options.corpus import FilterOptions, TableOptions, TokenOptions
 from voxtract.options.measuring import FormantOptions
 from voxtract.options.selection import Selection, by_name
@@ -43,7 +43,7 @@ class Study:
         self._by_labov, self._any_kept, self._empty_tiers = table.by_labov, False, set(tokens.tier_columns)
         self._methods, self._labels, self._notes = table.normalise, set[str](), list[str]()
         self._pools_speakers = bool(set(self._methods) - {"bark"})
-        try:
+        with as_usage_error():
             self._corrections = Corrections(Path(table.corrections), not tokens.shares) if table.corrections else None
             self.job.reviewed = self._corrections
             self._speakers = SpeakerTable(Path(table.speakers)) if table.speakers else None
@@ -52,8 +52,6 @@ class Study:
             self.empty_table = self._widened(empty, speaker_sums([empty]))
             by_table = table.recode and not table.by_labov
             self._recoding = Recoding(Path(table.recode), self.empty_table, kind.kind) if by_table else None
-        except InputError as error:
-            raise UsageError(str(error)) from error
 
     def check_corpus(self, inputs: Sequence[Input], found: Sequence[Source]) -> tuple[InputError, ...]:
         """Refuse two recordings that would share one label file, or two people who might be normalised as one.
@@ -66,13 +64,9 @@ class Study:
         if self._corrections:
             self._corrections.locate(found)
         if self._pools_speakers and len(found) > 1:
-            named = [
-                NamedSpeakers(each if isinstance(each, InputFile) else InputFile(Path(each.name), each.name), tiers)
-                for each in found
-                if (tiers := sidecars.speakers(each))
-            ]
+            named = [NamedSpeakers(as_file(each), tiers) for each in found if (tiers := sidecars.speakers(each))]
             refuse_guessed_speakers(self.job.options.speaker_by, named)
-        folders = [Path(each) for each in inputs if isinstance(each, str | os.PathLike) and os.path.isdir(each)]
+        folders = folders_among(inputs)
         unused = list(self._unused_corrections([each.name for each in found], bool(folders)))
         if folders and (labels := self.job.selection.labels):
             folders = [Path(labels)] if isinstance(labels, str | os.PathLike) else []

@@ -9,7 +9,7 @@ from voxtract.engine.annotation import TOUCHING, Annotation
 from voxtract.engine.blocks import Block
 from voxtract.source.stops import find_stops, voiced_shares
 from voxtract.tokens.intervals import Intervals
-from voxtract.tokens.stop_marks import MARKS, SAME_TIME, with_reviewed
+from voxtract.tokens.stop_marks import BURST, CLOSURE, MARKS, PREVOICING, UNMOVED, VOWEL_ONSET, with_reviewed
 
 _FRICATIVE_WINDOW, _FRICATIVE_TAPERS = 0.02, 8  # seconds; the spectrum is smoothed over about 450 Hz
 _BURST_WINDOW, _BURST_TAPERS, _BURST_LEAD = 0.01, 4, 0.002  # the window opens early, as the tapers rise from nothing
@@ -52,7 +52,7 @@ class Obstruents:
     @property
     def voice_onsets(self) -> Floats:
         """The start of any prevoicing, and otherwise that of the vowel."""
-        prevoicing, vowel = self.marks[:, 1], self.marks[:, 3]
+        prevoicing, vowel = self.marks[:, PREVOICING], self.marks[:, VOWEL_ONSET]
         return np.where(np.isnan(prevoicing), vowel, prevoicing)
 
     def measure(self, analysis: Analysis) -> None:
@@ -60,11 +60,11 @@ class Obstruents:
         here = intervals.channel == block.channel
         stops = np.flatnonzero(self.stops & here & block.owns((intervals.start + intervals.end) / 2))
         self._mark(analysis, stops)
-        released = stops[np.isfinite(self.marks[stops, 2])]
+        released = stops[np.isfinite(self.marks[stops, BURST])]
         hissing = (self.fricatives & here)[:, None, None] & block.owns(self._times)
         if len(released) or hissing.any():
             limit = band_limit(block.samples, block.rate)
-            starts = self.marks[released, 2] - _BURST_LEAD
+            starts = self.marks[released, BURST] - _BURST_LEAD
             self.spectra[released] = self._spectra(block, limit, starts, _BURST_WINDOW, _BURST_TAPERS)[:, None, None]
             starts = self._times[hissing] - _FRICATIVE_WINDOW / 2
             self.spectra[hissing] = self._spectra(block, limit, starts, _FRICATIVE_WINDOW, _FRICATIVE_TAPERS)
@@ -76,18 +76,18 @@ class Obstruents:
         )
         prevoicing = np.where(found.vot < 0, found.voice_onset, np.nan)
         marks = origin + np.column_stack([found.closure, prevoicing, found.burst, found.vowel_onset])
-        marks[self._before_obstruent[rows], 3] = np.nan  # any voice that follows is another consonant's
-        marks[np.isnan(marks[:, 3]), 1] = np.nan
+        marks[self._before_obstruent[rows], VOWEL_ONSET] = np.nan  # any voice that follows is another consonant's
+        marks[np.isnan(marks[:, VOWEL_ONSET]), PREVOICING] = np.nan
         self.marks[rows], self.voiced_share[rows], self.certainty[rows] = marks, found.voiced_share, found.certainty
         if self._given is not None or self._reviewed is not None:
             given = marks if self._given is None else self._given[rows]
             given = np.where(np.isfinite(given).any(1, keepdims=True), given, marks)
             given = given if self._reviewed is None else with_reviewed(given, self._reviewed[rows])
-            same = np.isclose(given, marks, 0, SAME_TIME, equal_nan=True)
+            same = np.isclose(given, marks, 0, UNMOVED, equal_nan=True)
             moved = ~same.all(1)
             self.marks[rows[moved]], self.corrected[rows[moved]] = given[moved], True
-            again = rows[moved & ~same[:, ::2].all(1)]
-            closures, bursts = self.marks[again, ::2].T - origin
+            again = rows[moved & ~(same[:, CLOSURE] & same[:, BURST])]
+            closures, bursts = (self.marks[again, each] - origin for each in (CLOSURE, BURST))
             self.voiced_share[again] = voiced_shares(analysis.samples, closures, bursts, analysis.weights)
 
     def _spectra(self, block: Block, limit: float, starts: Floats, seconds: float, tapers: int) -> Floats:

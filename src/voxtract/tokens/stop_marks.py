@@ -14,7 +14,8 @@ from voxtract.tokens.context import named_tier
 from voxtract.tokens.intervals import Intervals
 
 MARKS = ("closure", "prevoicing", "burst", "vowel onset")  # the tiers, and the columns of an array of marks
-SAME_TIME = 1e-4  # seconds: a mark this near to voxtract's own has not been moved
+CLOSURE, PREVOICING, BURST, VOWEL_ONSET = range(len(MARKS))
+UNMOVED = 1e-4  # seconds: a mark this near to voxtract's own has not been moved
 _APART = 1e-5  # Praat keeps only one of two points at the same time
 _FARTHEST = 0.25  # seconds from a mark to its stop's label
 _NAMED_STOP = re.compile(r"\S+ (\d+\.\d+)")  # a point's text: the label and its start
@@ -90,7 +91,7 @@ def _stops_meant(name: str, tier: Tier, speaker: SpeakerLabels) -> Iterator[tupl
 
 
 def _check_order(name: str, marks: Floats) -> None:
-    for earlier, later in ((0, 2), (1, 2), (2, 3)):
-        if (wrong := marks[:, earlier] > marks[:, later] + SAME_TIME).any():
+    for earlier, later in ((CLOSURE, BURST), (PREVOICING, BURST), (BURST, VOWEL_ONSET)):
+        if (wrong := marks[:, earlier] > marks[:, later] + UNMOVED).any():
             first, second = (f"{MARKS[n]} at {marks[wrong.argmax(), n]:.3f} s" for n in (earlier, later))
             raise InputError(name, f"the {first} must come before its stop's {second}")

@@ -7,9 +7,8 @@ import numpy as np
 
 from voxtract.arrays import Floats
 from voxtract.network.outputs import PEAKS, Peaks
-from voxtract.tracking.numbering import Costs, peak_odds
+from voxtract.tracking.numbering import KNEE, SAME_PEAK, Costs, peak_odds
 
-_KNEE, _SAME_PEAK = 400.0, 0.05  # two frequencies are one peak within this distance in log(frequency + knee)
 _CHOICES = np.array(list(product(range(PEAKS), repeat=3)))
 
 
@@ -22,14 +21,14 @@ def rival_numbering(peaks: Peaks, shown: Floats, costs: Sequence[float], tracked
     # The odds are those of whole numberings. A peak that none of them has may still be the only way out.
     odds = peak_odds(peaks, shown, Costs(*costs))[1] + 1e-6 * peaks.mass
     hertz, own_odds = (each[:, np.arange(3), _CHOICES] for each in (peaks.frequency, odds))  # (frames, choices, 3)
-    place = np.log(hertz + _KNEE)
-    distance = np.nan_to_num(np.abs(place[..., None] - np.log(tracked + _KNEE)[:, None, None]), nan=np.inf)
-    differs = (distance[..., np.arange(3), np.arange(3)] > _SAME_PEAK).any(2)
-    in_order = (np.diff(place) > _SAME_PEAK).all(2)
+    place = np.log(hertz + KNEE)
+    distance = np.nan_to_num(np.abs(place[..., None] - np.log(tracked + KNEE)[:, None, None]), nan=np.inf)
+    differs = (distance[..., np.arange(3), np.arange(3)] > SAME_PEAK).any(2)
+    in_order = (np.diff(place) > SAME_PEAK).all(2)
     score = own_odds.prod(2) * differs * in_order
     frames, best = np.arange(len(score)), score.argmax(1)
     hertz, distance = hertz[frames, best], distance[frames, best]
-    on_tracks = np.where(distance.min(2) < _SAME_PEAK / 2, np.take_along_axis(tracked, distance.argmin(2), 1), hertz)
-    stays = distance[:, np.arange(3), np.arange(3)] <= _SAME_PEAK
+    on_tracks = np.where(distance.min(2) < SAME_PEAK / 2, np.take_along_axis(tracked, distance.argmin(2), 1), hertz)
+    stays = distance[:, np.arange(3), np.arange(3)] <= SAME_PEAK
     found = (score.max(1) > 0) & (np.diff(np.where(stays, tracked[:, :3], on_tracks)) > 0).all(1)
     return np.where(found[:, None] & ~stays, on_tracks, np.nan)

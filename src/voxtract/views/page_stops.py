@@ -15,6 +15,7 @@ from voxtract.tokens.consonants import with_closures_joined
 from voxtract.tokens.intervals import Intervals
 from voxtract.tokens.measuring import within_selection
 from voxtract.tokens.obstruents import Obstruents
+from voxtract.tokens.stop_marks import BURST
 from voxtract.views.page_tiers import PageTier
 
 
@@ -37,8 +38,7 @@ class PageStops:
 
     def tiers(self) -> Iterator[dict[str, Any]]:
         """One for each speaker, with an interval between the two marks of each stop."""
-        _, prevoicing, burst, vowel = self._found.marks.T
-        voice = np.where(np.isnan(prevoicing), vowel, prevoicing)
+        burst, voice = self._found.marks[:, BURST], self._found.voice_onsets
         starts, ends = np.fmin(burst, voice), np.fmax(burst, voice)
         for index, speaker in enumerate(self._speakers):
             rows = np.flatnonzero((self._intervals.speaker_index == index) & np.isfinite(burst))

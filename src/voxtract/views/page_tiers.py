@@ -64,9 +64,8 @@ def all_tiers(annotation: Annotation, misaligned: Sequence[Bools]) -> list[PageT
 
 
 def _confidence_tiers(labels: Labels, speaker: SpeakerLabels) -> list[Tier | None]:
-    of_boundaries = f"{speaker.name} - boundary confidence" if speaker.name else "boundary confidence"
     tiers = {each.name: each for each in labels.tiers}
-    return [tiers.get(confidence_tier(speaker.name)), tiers.get(of_boundaries)]
+    return [tiers.get(confidence_tier(speaker.name, of)) for of in ("word", "boundary")]
 
 
 def _confidences(tier: Tier | None, times: Floats) -> Floats:

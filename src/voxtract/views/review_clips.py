@@ -56,12 +56,11 @@ def clips(recording: Recording, measured: MeasuredIntervals, table: pl.DataFrame
 
     found: list[Clip] = [{} for _ in time]
     peaks = dict.fromkeys(measured.frames, 1e-30)
-    for block in blocks(recording, list(peaks), 0, recording.length / recording.rate) if peaks else ():
-        within = (block.first | (time >= block.start)) & (block.last | (time < block.end))
+    for block in blocks(recording, list(peaks), 0, recording.duration) if peaks else ():
         samples = without_baseline(block.samples, block.rate, RATE)
         tracks = measured.frames[block.channel].formants
         peaks[block.channel] = max(peaks[block.channel], float(np.abs(samples).max(initial=0)))
-        for row in np.flatnonzero(within & (intervals.channel == block.channel)).tolist():
+        for row in np.flatnonzero(block.owns(time) & (intervals.channel == block.channel)).tolist():
             span, frames = (firsts[row] * STEP, lasts[row] * STEP), slice(firsts[row], lasts[row] + 1)
             first, stop = (round((each - block.origin) * RATE) for each in span)
             found[row] = {

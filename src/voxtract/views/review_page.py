@@ -14,7 +14,7 @@ from voxtract.engine.batch import Progress
 from voxtract.engine.finding import Input, Source
 from voxtract.engine.job import opened
 from voxtract.engine.workers import Workers, run_each
-from voxtract.errors import InputError, UsageError, VoxtractError
+from voxtract.errors import InputError, UsageError, VoxtractError, as_usage_error
 from voxtract.network.features import RATE, STEP
 from voxtract.options.corpus import TableOptions
 from voxtract.source.pitch import Contour
@@ -76,10 +76,8 @@ class Review:
         if len(shares) > 1:
             raise UsageError("tokens are reviewed at one point each")
         given = TableOptions(corrections=options.get("corrections")).corrections
-        try:
+        with as_usage_error():
             self._corrections = Corrections(Path(given), self._nucleus) if given else None
-        except InputError as error:
-            raise UsageError(str(error)) from error
 
     def data(
         self, given: Sequence[Input], found: Sequence[Source], page: Page, progress: Progress, jobs: int | None
