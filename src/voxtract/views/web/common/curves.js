@@ -2,7 +2,7 @@
 import { COLOURS, INK } from "common/panel.js";
 
 // A bar for each pixel, from the least `low(k)` to the greatest `high(k)` of the values that fall in it.
-export function drawOutline(panel, count, time, low, high, colour) {
+function drawOutline(panel, count, time, low, high, colour) {
   panel.inside((pen) => {
     pen.fillStyle = colour;
     for (let k = 0; k < count; ) {
@@ -16,6 +16,12 @@ export function drawOutline(panel, count, time, low, high, colour) {
       pen.fillRect(x, panel.y(most), Math.max(panel.x(time(k)) - x, 1), Math.max(panel.y(least) - panel.y(most), 0.7));
     }
   });
+}
+
+// The same above and below, for a waveform of which only the `peaks` are known.
+export function drawPeaks(panel, peaks, time, colour) {
+  const [low, high] = [(k) => -peaks[k], (k) => peaks[k]];
+  drawOutline(panel, peaks.length, time, low, high, colour);
 }
 
 // `samples` start at `origin` seconds.

@@ -2,7 +2,7 @@
 import { setPressed } from "common/controls.js";
 import { $, clamp, data, element, extent } from "common/page.js";
 import { Panel, surface } from "common/panel.js";
-import { shownValue, statusOf, summaryOf, votOf } from "corpus/measures.js";
+import { nameOf, shownValue, statusOf, summaryOf, votOf } from "corpus/measures.js";
 import { meets, onChange, phones, state } from "corpus/state.js";
 import { tokens } from "corpus/tokens.js";
 
@@ -105,8 +105,7 @@ function hover(event) {
   $("hover").hidden = !token;
   $("chart").style.cursor = token ? "pointer" : "";
   if (!token) return;
-  const word = token.word ? ` in “${token.word}”` : "";
-  $("hover").textContent = `${token.label}${word}, ${statusOf(token)}\n${summaryOf(token)}\n${token.file}`;
+  $("hover").textContent = `${nameOf(token)}, ${statusOf(token)}\n${summaryOf(token)}\n${token.file}`;
   const left = clamp(event.offsetX - $("hover").offsetWidth / 2, 0, $("chart").clientWidth - $("hover").offsetWidth);
   Object.assign($("hover").style, { left: `${left}px`, top: `${event.offsetY + 16}px` });
 }

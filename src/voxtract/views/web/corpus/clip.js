@@ -6,7 +6,7 @@ import { part } from "common/parts.js";
 import * as player from "common/player.js";
 import { drawSpectrogram, spectrogram } from "common/spectrogram.js";
 import { drawTier, TIER_HEIGHT } from "common/tiers.js";
-import { isCorrected, measuresOf, rivalOf, shownValue } from "corpus/measures.js";
+import { isCorrected, isObstruent, measuresOf, rivalOf, shownValue } from "corpus/measures.js";
 import { aimKind, onChange, state } from "corpus/state.js";
 
 const [LEFT, GAP, AXIS] = [44, 3, 33]; // pixels
@@ -33,7 +33,7 @@ function layOut(token, clip) {
   const { pen, width, height } = surface($("clip"));
   const span = [clip.start, clip.start + Math.max(clip.pcm.length / data.rate, data.step)];
   const panel = (top, size, range) => new Panel(pen, [LEFT, top, width - LEFT - 1, size], span, range);
-  const obstruent = ["stop", "fricative"].includes(token.manner);
+  const obstruent = isObstruent(token);
   const ceiling = obstruent ? data.rate / 2 : clamp(Math.ceil((1.5 * (token.F3 ?? 0)) / 500) * 500, 4000, 7000);
   const foot = height - AXIS - clip.tiers.length * TIER_HEIGHT;
   // A burst is faint beside its vowel, so the waveform of a stop is magnified.

@@ -6,7 +6,7 @@
 import { data, note } from "common/page.js";
 import { lasting } from "common/storage.js";
 import { fromEarlierPages, fromFile } from "corpus/sources.js";
-import { described, isSameTime, movedToken, recordingOf, recordings, tokenIn } from "corpus/tokens.js";
+import { described, hasMarks, isSameTime, movedToken, recordingOf, recordings, tokenIn } from "corpus/tokens.js";
 
 const PREFIX = `voxtract ${data.kind} decision `;
 const MOST_VERSIONS = 10;
@@ -28,7 +28,7 @@ const latest = (record) => record?.versions.at(-1) ?? NONE;
 const content = ({ decision, values }) => JSON.stringify([decision, Object.entries(values).sort()]);
 
 function placeOf(token, { audio, file, speaker, start }, { time, values }) {
-  const suits = token?.manner === "stop" || !("burst" in values || "voice_onset" in values);
+  const suits = token?.manner === "stop" || !hasMarks(values);
   const applies = token && suits && (time === null || data.nucleus || isSameTime(time, token.time));
   if (applies) return token;
   return JSON.stringify([audio ?? storedAudio.get(file), file, speaker, start.toFixed(3), time?.toFixed(3)]);

@@ -1,6 +1,7 @@
 // The table that `--corrections` reads.
 import { $, element } from "common/page.js";
 import { allDecisions } from "corpus/decisions.js";
+import { FORMANT_NAMES, hasMarks, MARK_NAMES } from "corpus/tokens.js";
 
 const quoted = (text) => `"${text.replaceAll('"', '""')}"`;
 
@@ -10,8 +11,8 @@ const inert = (text, mark = "'") => quoted(/^\s*[=+\-@]/.test(text) ? mark + tex
 export function download() {
   const all = allDecisions().filter(({ shown }) => shown || $("carry").checked);
   all.sort((a, b) => a.file.localeCompare(b.file, "en", { numeric: true }) || a.start - b.start);
-  const marks = all.some(({ values }) => "burst" in values || "voice_onset" in values) ? ["burst", "voice_onset"] : [];
-  const corrected = ["F1", "F2", "F3", ...marks];
+  const marks = all.some(({ values }) => hasMarks(values)) ? MARK_NAMES : [];
+  const corrected = [...FORMANT_NAMES, ...marks];
   const header = ["file", "speaker", "token", "label", "start", "time", "decision", ...corrected];
   header.push("decided", "audio", "carried");
   const lines = all.map((each) => [

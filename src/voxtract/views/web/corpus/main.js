@@ -8,7 +8,7 @@ import { download } from "corpus/download.js";
 import "corpus/dragging.js";
 import { aim, dropTyping, finishTyping } from "corpus/fields.js";
 import * as list from "corpus/list.js";
-import { correct, rivalOf, statusOf } from "corpus/measures.js";
+import { correct, isObstruent, nameOf, rivalOf, statusOf } from "corpus/measures.js";
 import { loadSeen, seen } from "corpus/seen.js";
 import { changed, choose, FILTERS, filter, onChange, resume, reveal, state } from "corpus/state.js";
 import { tokens } from "corpus/tokens.js";
@@ -22,16 +22,15 @@ const UNFILTERED = {
 
 function renderToken(token) {
   const { decision } = decisionOf(token);
-  const word = token?.word ? ` in “${token.word}”` : "";
   const status = token && statusOf(token) + (decision && token.status !== "ok" ? ` (was ${token.status})` : "");
-  $("chosen").textContent = token ? `${token.label}${word} · ${status}` : "No token meets these filters";
+  $("chosen").textContent = token ? `${nameOf(token)} · ${status}` : "No token meets these filters";
   $("whence").textContent = token ? `${token.file} at ${token.time.toFixed(3)} s · speaker ${token.speaker}` : "";
   for (const id of ["play", "accept", "reject"]) $(id).disabled = !token;
   for (const id of ["accept", "reject"]) setPressed($(id), decision === id);
   $("undo").disabled = !canUndo(token);
   const rival = token && rivalOf(token);
   $("rival").disabled = !rival;
-  $("rival").hidden = ["stop", "fricative"].includes(token?.manner);
+  $("rival").hidden = isObstruent(token);
   $("rival").textContent = rival
     ? `Rival: ${Object.values(rival).filter(Boolean).map(Math.round).join(", ")}`
     : "No rival numbering";

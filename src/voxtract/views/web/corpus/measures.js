@@ -2,9 +2,10 @@
 import { data } from "common/page.js";
 import { COLOURS } from "common/panel.js";
 import { decide, decisionOf } from "corpus/decisions.js";
+import { FORMANT_NAMES } from "corpus/tokens.js";
 
 // Each has the name of its column. One that `isTime` is moved along the time axis.
-const FORMANTS = ["F1", "F2", "F3"].map((name, n) => ({
+const FORMANTS = FORMANT_NAMES.map((name, n) => ({
   name,
   title: name,
   unit: "Hz",
@@ -20,8 +21,10 @@ const STATUSES = { accept: "accepted", reject: "rejected", correct: "corrected" 
 // Those that can be corrected.
 export const measuresOf = (token) => ({ stop: MARKS, fricative: [] })[token.manner] ?? FORMANTS;
 export const shownValue = (token, name) => decisionOf(token).values[name] ?? token[name];
-export const isCorrected = (token, name) => (decisionOf(token).values[name] ?? token[name]) !== token[name];
+export const isCorrected = (token, name) => shownValue(token, name) !== token[name];
 export const statusOf = (token) => STATUSES[decisionOf(token).decision] ?? token.status;
+export const isObstruent = (token) => ["stop", "fricative"].includes(token?.manner);
+export const nameOf = ({ label, word }) => (word ? `${label} in “${word}”` : label);
 
 // In milliseconds.
 export function votOf(token) {

@@ -1,13 +1,11 @@
 // Decisions that were not made in a page like this one. Each is offered with its token, if that is shown here.
 import { data } from "common/page.js";
 import { lasting } from "common/storage.js";
-import { described, recordings, rowsOf, tokenIn, tokens } from "corpus/tokens.js";
+import { described, FORMANT_NAMES, hasMarks, MARK_NAMES, recordings, rowsOf, tokenIn, tokens } from "corpus/tokens.js";
 
 const valuesIn = (line) =>
   Object.fromEntries(
-    ["F1", "F2", "F3", "burst", "voice_onset"]
-      .filter((name) => Number.isFinite(line[name]))
-      .map((name) => [name, line[name]]),
+    [...FORMANT_NAMES, ...MARK_NAMES].filter((name) => Number.isFinite(line[name])).map((name) => [name, line[name]]),
   );
 
 // A `foreign` line is of none of this page's recordings, even if one of them has its name.
@@ -20,7 +18,7 @@ function offered(line, token, version) {
 export function* fromFile() {
   for (const line of data.given?.lines ?? []) {
     const values = line.decision === "correct" ? valuesIn(line) : {};
-    const time = line.decision === "reject" || "burst" in values || "voice_onset" in values ? null : line.time;
+    const time = line.decision === "reject" || hasMarks(values) ? null : line.time;
     const version = { decision: line.decision, values, time, at: Math.round(1000 * line.decided) };
     const isFromPage = line.audio !== null && !line.foreign;
     const token = tokens[line.index] ?? (isFromPage ? tokenIn(recordings.get(line.file), line) : undefined);

@@ -1,6 +1,11 @@
 // The tokens as they were measured, and how one that was met on another page is found among them.
 import { data } from "common/page.js";
 
+// The columns that can be corrected.
+export const FORMANT_NAMES = ["F1", "F2", "F3"];
+export const MARK_NAMES = ["burst", "voice_onset"];
+export const hasMarks = (values) => MARK_NAMES.some((name) => name in values);
+
 // From a table's columns.
 export const rowsOf = (columns) =>
   columns.file.map((_, n) => Object.fromEntries(Object.entries(columns).map(([name, values]) => [name, values[n]])));

@@ -1,5 +1,5 @@
 // The cursor, selection and playhead over the plot, and the whole recording under it.
-import { drawOutline, peakOf } from "common/curves.js";
+import { drawPeaks, peakOf } from "common/curves.js";
 import { $, data } from "common/page.js";
 import { COLOURS, INK, Panel, surface } from "common/panel.js";
 import { stretches } from "recording/doubts.js";
@@ -15,14 +15,7 @@ export function drawOverview() {
   const [{ left, width }, top] = [panels.wave, peakOf(peaks)];
   overview = new Panel(pen, [left, 1, width, height - 2], [data.start, data.end], [-top, top]);
   for (const { start, end, colour } of stretches) overview.shade(start, end, colour);
-  drawOutline(
-    overview,
-    peaks.length,
-    outlineTime,
-    (k) => -peaks[k],
-    (k) => peaks[k],
-    "#b6bec7",
-  );
+  drawPeaks(overview, peaks, outlineTime, "#b6bec7");
   overview.shade(view.start, view.end, "#0072b21f");
   pen.strokeStyle = COLOURS[1];
   pen.strokeRect(overview.x(view.start), 1, Math.max(overview.x(view.end) - overview.x(view.start), 2), height - 2);

@@ -1,5 +1,5 @@
 // The panels that share the time axis.
-import { drawFormants, drawOutline, drawWave, peakOf } from "common/curves.js";
+import { drawFormants, drawPeaks, drawWave, peakOf } from "common/curves.js";
 import { $, after, clamp, data, extent } from "common/page.js";
 import { COLOURS, INK, Panel, surface } from "common/panel.js";
 import { drawSpectrogram, spectrogram } from "common/spectrogram.js";
@@ -85,14 +85,7 @@ function drawFromAfar(canvas) {
   const time = (k) => outlineTime(first + k);
   const own = layOut(canvas, { loudest: peakOf(peaks), f0 });
   const { spectrum, pitch } = own;
-  drawOutline(
-    own.wave,
-    peaks.length,
-    time,
-    (k) => -peaks[k],
-    (k) => peaks[k],
-    INK,
-  );
+  drawPeaks(own.wave, peaks, time, INK);
   const advice = `Zoom in to ${WIDEST_DETAIL} s for the spectrogram${channel().hasEgg ? " and the EGG" : ""}`;
   spectrum.text(advice, spectrum.left + spectrum.width / 2, spectrum.top + spectrum.height / 2);
   pitch.inside((pen) => {
