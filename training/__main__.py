@@ -13,7 +13,17 @@ _ENVIRONMENT = {
     "MALLOC_MMAP_THRESHOLD_": "2000000000",
     "MALLOC_TRIM_THRESHOLD_": "4000000000",
 }
-_STAGES = "teacher", "acoustic_model", "variance_model", "classifier", "aligner", "marker", "stops", "tracker"
+_STAGES = (
+    "teacher",
+    "acoustic_model",
+    "source_model",
+    "variance_model",
+    "classifier",
+    "aligner",
+    "marker",
+    "stops",
+    "tracker",
+)
 
 
 def main() -> None:

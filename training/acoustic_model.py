@@ -6,9 +6,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from training.examples import UNLABELLED
-from training.layers import Block
+from training.layers import Trunk
 from training.optimiser import reduced_precision
-from voxtract.network.acoustic_model import STRIDE, TRUNK
+from voxtract.network.acoustic_model import TRUNK
 from voxtract.network.features import FEATURES
 from voxtract.network.manners import PHONES
 from voxtract.network.outputs import FORMANT_BINS, FORMANT_SCALES, PITCH_SCALE, TARGET_BLUR
@@ -16,7 +16,6 @@ from voxtract.network.outputs import FORMANT_BINS, FORMANT_SCALES, PITCH_SCALE, 
 _FLAGS = {"voicing": (1.5,), "speech": (0.7,), "creak": (0.7,), "observed": (0.25,) * 4}  # and how much each matters
 _HEADS = {"pitch": PITCH_SCALE.bins, "flags": 7}
 _TYPICAL_LOG_BANDWIDTH = 4.8
-_CONTEXT_WIDTH = 256
 
 
 class ResonanceHeads(nn.Module):
@@ -38,28 +37,17 @@ class ResonanceHeads(nn.Module):
         return formants.softmax(-1), (bandwidths + offset).exp()
 
 
-class AcousticModel(nn.Module):
-    """The speaker and the numbering of the peaks change slowly, so the middle layers run once in STRIDE frames."""
-
+class AcousticModel(Trunk):
     inputs, outputs = (100, FEATURES), (*_HEADS, "trunk")
 
     def __init__(self) -> None:
-        super().__init__()
-        self.entry = nn.Sequential(nn.Linear(FEATURES, 256), nn.ReLU(), nn.Linear(256, TRUNK), Block(TRUNK, (1,)))
-        self.context = nn.Sequential(
-            nn.Linear(TRUNK, _CONTEXT_WIDTH),
-            *(Block(_CONTEXT_WIDTH, offsets) for offsets in ((1,), (2, 4), (), (1, 2))),
-            nn.Linear(_CONTEXT_WIDTH, TRUNK),
-        )
-        self.exit = nn.Sequential(Block(TRUNK, (2, 4)), Block(TRUNK, (1, 2)), nn.LayerNorm(TRUNK))
+        super().__init__(entry=256, width=TRUNK, context=256, exits=2)
         self.heads = nn.Linear(TRUNK, sum(_HEADS.values()))
         self.resonance_heads = ResonanceHeads()
         self.phone_heads = nn.Linear(TRUNK, len(PHONES))  # not shipped: it makes the trunk keep what tells phones apart
 
     def raw(self, features: Tensor) -> tuple[Tensor, ...]:
-        state = self.entry(features)
-        grouped = state.reshape(*state.shape[:-2], -1, STRIDE, TRUNK)
-        trunk = self.exit((grouped + self.context(grouped.mean(-2)).unsqueeze(-2)).flatten(-3, -2))
+        trunk = self.trunk(features)
         return *self.heads(trunk).split(list(_HEADS.values()), -1), trunk
 
     def forward(self, features: Tensor) -> tuple[Tensor, ...]:

@@ -16,9 +16,10 @@ from training.regression import logistic
 from voxtract.arrays import Floats
 from voxtract.dsp.grids import interpolate, nearest
 from voxtract.network.acoustic_model import frame_posteriors
-from voxtract.network.features import RATE, STEP
+from voxtract.network.features import RATE, STEP, features
 from voxtract.network.marker import closure_density
 from voxtract.network.outputs import PITCH_SCALE, Peaks
+from voxtract.network.source_model import source_posteriors
 from voxtract.network.weights import Weights
 from voxtract.source.marks import LONGEST_PERIOD, MarkCosts, chained, chosen_marks, proposals
 from voxtract.source.pitch import contour, periodicity, voicing_cues
@@ -61,7 +62,7 @@ def voicing_gains(corpus: Corpus, examples: list[Example], weights: Weights) -> 
     """By logistic regression, on simulated speech and as much real speech with the labels of its clean recording."""
     cues, examples = [], [*examples, *(degraded(corpus, VALIDATION_SEED + k, False) for k in range(len(examples)))]
     for example in examples:
-        posteriors = frame_posteriors(example.samples, weights)
+        posteriors = source_posteriors(features(example.samples), weights)
         correlation = periodicity(example.samples, posteriors, PITCH_SCALE.low, PITCH_SCALE.high)[1]
         cues.append(voicing_cues(posteriors, correlation))
     given, voiced = np.concatenate(cues), np.concatenate([each.truth["voicing"] > 0.5 for each in examples])
@@ -72,7 +73,7 @@ def mark_costs(examples: list[Example], weights: Weights) -> list[float]:
     """Those with the fewest cycles missed or invented; and then the spacing that gives the truest times."""
     cases = []
     for example in examples:
-        samples, posteriors = example.samples, frame_posteriors(example.samples, weights)
+        samples, posteriors = example.samples, source_posteriors(features(example.samples), weights)
         pitch = contour(samples, posteriors, weights, PITCH_SCALE.low, PITCH_SCALE.high)
         density = closure_density(samples, whiten(samples).residual, posteriors.f0, posteriors.voicing, weights)
         cases.append((samples, density, proposals(samples, density, posteriors, pitch)))

@@ -26,6 +26,7 @@ class Corpus:
     """The recordings lie end to end, each a whole number of frames long."""
 
     folder: Path
+    labeller: str = "teacher"  # the stage whose network gives the truth
 
     @classmethod
     def of(cls, recordings: Path, folder: Path) -> "Corpus":
@@ -49,8 +50,8 @@ class Corpus:
         np.save(folder / "index.npy", np.array(index, _INDEX))
         return cls(folder)
 
-    def __reduce__(self) -> tuple[type, tuple[Path]]:
-        return Corpus, (self.folder,)
+    def __reduce__(self) -> tuple[type, tuple[Path, str]]:
+        return Corpus, (self.folder, self.labeller)
 
     @cached_property
     def index(self) -> np.ndarray:
@@ -60,10 +61,14 @@ class Corpus:
     def phones(self) -> Ints:
         return np.load(self.folder / "phones.npy")
 
+    @property
+    def truth_path(self) -> Path:
+        return self.folder / f"truth-by-{self.labeller}.npy"
+
     @cached_property
     def truth(self) -> np.ndarray:
-        """Of each frame, once `real.label` has written it."""
-        return np.load(self.folder / "truth.npy", "r")
+        """Of each frame, once `real.label_corpus` has written it."""
+        return np.load(self.truth_path, "r")
 
     @cached_property
     def _samples(self) -> Floats:

@@ -1,8 +1,10 @@
-"""The layer that all the networks are built of."""
+"""The layers that the networks are built of."""
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+
+from voxtract.network.features import FEATURES, STRIDE
 
 
 class Block(nn.Module):
@@ -29,6 +31,26 @@ class Block(nn.Module):
                 shared = (shared + _delayed(shared, offset) + _delayed(shared, -offset)) * 0.4
             context = [shared]
         return state + self.outer(self.inner(torch.cat([own, *context], -1)).relu())
+
+
+class Trunk(nn.Module):
+    """The speaker and the numbering of the peaks change slowly, so the middle layers run once in STRIDE frames."""
+
+    def __init__(self, entry: int, width: int, context: int, exits: int) -> None:
+        """The widths of the first layer, of each frame's state and of the middle layers; and how many blocks follow."""
+        super().__init__()
+        self.entry = nn.Sequential(nn.Linear(FEATURES, entry), nn.ReLU(), nn.Linear(entry, width), Block(width, (1,)))
+        self.context = nn.Sequential(
+            nn.Linear(width, context),
+            *(Block(context, offsets) for offsets in ((1,), (2, 4), (), (1, 2))),
+            nn.Linear(context, width),
+        )
+        self.exit = nn.Sequential(*(Block(width, each) for each in ((2, 4), (1, 2))[-exits:]), nn.LayerNorm(width))
+
+    def trunk(self, features: Tensor) -> Tensor:
+        state = self.entry(features)
+        grouped = state.reshape(*state.shape[:-2], -1, STRIDE, state.shape[-1])
+        return self.exit((grouped + self.context(grouped.mean(-2)).unsqueeze(-2)).flatten(-3, -2))
 
 
 def _delayed(values: Tensor, frames: int) -> Tensor:

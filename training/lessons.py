@@ -3,12 +3,14 @@
 import numpy as np
 
 from training.corpus import Corpus
-from training.examples import TRUTH, UNLABELLED, simulated
+from training.examples import TRUTH, UNLABELLED, Example, simulated
 from training.real import closures_of, degraded
 from voxtract.network.acoustic_model import TRUNK, frame_posteriors
 from voxtract.network.features import FEATURES, LEVEL, RATE, features
 from voxtract.network.manners import PHONES, head_features
 from voxtract.network.marker import CELL, CELLS, MARKER_FEATURES, marker_features
+from voxtract.network.outputs import FORMANT_SCALES, PITCH_SCALE
+from voxtract.network.source_model import source_posteriors
 from voxtract.network.weights import Weights
 from voxtract.phones.ipa import MANNERS
 from voxtract.phones.label_sets import from_arpabet
@@ -23,6 +25,18 @@ _MANNER = np.array([MANNERS.index(each.manner if each else "silence") for each i
 _VOICED = np.array([bool(each and each.voiced) for each in _KNOWN])
 
 _ACOUSTIC_MODEL = np.dtype([("features", "f2", FEATURES), ("truth", TRUTH)])
+_SOURCE_FLAGS = ("voicing", "speech", "creak")
+_SOURCE_MODEL = np.dtype(
+    [
+        ("features", "f2", FEATURES),
+        ("f0_bin", "f4"),
+        ("f1_bin", "f4"),
+        ("f1_weight", "f4"),
+        ("flags", "f2", len(_SOURCE_FLAGS)),
+        ("taught_flags", "f2", len(_SOURCE_FLAGS)),
+        ("taught_pitch", "f2", PITCH_SCALE.bins),
+    ]
+)
 _MARKER = np.dtype([("features", "f2", MARKER_FEATURES), ("density", "f2", CELLS)])
 _CLASSIFIER = np.dtype([("features", "f2", HEAD_FEATURES), ("manner", "i1"), ("voiced", "?"), ("phone", "i1")])
 _VARIANCE_MODEL = np.dtype(
@@ -37,12 +51,30 @@ _VARIANCE_MODEL = np.dtype(
 )
 
 
-def for_acoustic_model(corpus: Corpus | None, seed: int) -> np.ndarray:
+def _real_or_simulated(corpus: Corpus | None, seed: int) -> Example:
     """With a corpus, three examples in eight are real, and one of the three has known phones."""
     real = corpus is not None and seed % 16 >= 10
-    example = degraded(corpus, seed, aligned=seed % 16 >= 14) if real else simulated(seed)
+    return degraded(corpus, seed, aligned=seed % 16 >= 14) if real else simulated(seed)
+
+
+def for_acoustic_model(corpus: Corpus | None, seed: int) -> np.ndarray:
+    example = _real_or_simulated(corpus, seed)
     out = np.empty(len(example.truth), _ACOUSTIC_MODEL)
     out["features"], out["truth"] = features(example.samples, example.tract_length), example.truth
+    return out
+
+
+def for_source_model(corpus: Corpus, weights: Weights, seed: int) -> np.ndarray:
+    """The truth of each frame, and what the acoustic model in `weights` makes of it."""
+    example = _real_or_simulated(corpus, seed)
+    truth, taught = example.truth, frame_posteriors(example.samples, weights, example.tract_length)
+    out = np.empty(len(truth), _SOURCE_MODEL)
+    out["features"], out["taught_pitch"] = taught.features, taught.pitch
+    for name, scale, hertz in (("f0", PITCH_SCALE, truth["f0"]), ("f1", FORMANT_SCALES[0], truth["frequency"][:, 0])):
+        out[f"{name}_bin"] = scale.position(hertz).clip(0, scale.bins - 1)
+    out["f1_weight"] = truth["weight"][:, 0] * truth["voicing"]
+    for column, name in enumerate(_SOURCE_FLAGS):
+        out["flags"][:, column], out["taught_flags"][:, column] = truth[name], getattr(taught, name)
     return out
 
 
@@ -70,7 +102,7 @@ def for_marker(corpus: Corpus | None, weights: Weights, seed: int) -> np.ndarray
         example = example._replace(closures=closures_of(example.clean, weights))
     else:
         example = simulated(seed, physical_share=0)
-    posteriors = frame_posteriors(example.samples, weights)
+    posteriors = source_posteriors(features(example.samples), weights)
     inputs = marker_features(example.samples, whiten(example.samples).residual, posteriors.f0, posteriors.voicing)
     out, density = np.empty(len(inputs), _MARKER), np.zeros(len(inputs) * CELLS)
     cells = np.asarray(example.closures) * RATE / CELL

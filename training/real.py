@@ -19,9 +19,10 @@ from voxtract.arrays import Floats
 from voxtract.dsp.frames import frame_count, frames
 from voxtract.dsp.grids import interpolate, long_runs
 from voxtract.network.acoustic_model import frame_posteriors
-from voxtract.network.features import HOP, RATE
+from voxtract.network.features import HOP, RATE, features
 from voxtract.network.manners import PHONES
 from voxtract.network.outputs import PITCH_SCALE
+from voxtract.network.source_model import source_posteriors
 from voxtract.network.weights import Weights
 from voxtract.source.marks import speech_marks
 from voxtract.source.pitch import contour, periodicity
@@ -35,7 +36,7 @@ _IN_HERTZ = ("frequency", "doubt", "bandwidth", "f0")
 
 
 def label_corpus(corpus: Corpus, weights: Weights) -> None:
-    if not (path := corpus.folder / "truth.npy").exists():
+    if not (path := corpus.truth_path).exists():
         shares = np.array_split(np.arange(len(corpus.index)), min(len(corpus.index), 40))
         with ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as processes:
             truth = np.concatenate(list(processes.map(partial(_label_some, corpus, weights), shares)), dtype=TRUTH)
@@ -95,7 +96,7 @@ def degraded(corpus: Corpus, seed: int, aligned: bool) -> Example:
 
 
 def closures_of(clean: Floats, weights: Weights) -> Floats:
-    posteriors = frame_posteriors(clean, weights)
+    posteriors = source_posteriors(features(clean), weights)
     pitch = contour(clean, posteriors, weights, PITCH_SCALE.low, PITCH_SCALE.high)
     return speech_marks(clean, whiten(clean).residual, posteriors, pitch, weights)
 

@@ -22,6 +22,7 @@ from training.examples import Example
 from training.fitting import Schedule, fit
 from training.marker import Marker
 from training.optimiser import export
+from training.source_model import SourceModel
 from training.stream import Maker
 from training.variance_model import VarianceModel
 from voxtract.engine.weight_set import VARIABLE
@@ -32,6 +33,7 @@ _LENGTHS = (32, 64, 64, 128, 128, 128, 256, 256)
 SIMULATED = Schedule(steps=8000, rate=5e-3, frames=8192, lengths=_LENGTHS, fresh=4, capacity=14000, decay=0.4)
 WITH_REAL = replace(SIMULATED, steps=18000, rate=3.5e-3, fresh=5, capacity=20000, decay=0.7)
 SECOND_ROUND = replace(WITH_REAL, steps=4500, rate=1.6e-3, decay=0.9)
+SOURCE_MODEL = replace(WITH_REAL, steps=24000, rate=5e-3, fresh=2)
 VARIANCE_MODEL = Schedule(steps=6000, rate=6e-3, frames=3072, lengths=(32,), fresh=2, capacity=6000)
 MARKER = Schedule(steps=3000, rate=6e-3, frames=12288, lengths=(192,), fresh=2, capacity=2500)
 CLASSIFIER = Schedule(steps=8000, rate=4e-3, frames=6144, lengths=(48, 96, 96, 192), fresh=2, capacity=8000)
@@ -97,8 +99,13 @@ def stages(run: Run, adults: Path, final: Path) -> Iterator[str]:
     run.stage(2, acoustic_model, partial(lessons.for_acoustic_model, corpus), WITH_REAL, run.work / "first_round")
     run.stage(3, acoustic_model, partial(lessons.for_acoustic_model, corpus), SECOND_ROUND, final)
     observed_head.refit(final, run.seeds(8, 3000), run.origin())
-    run.calibrate(final, numbering=calibration.numbering_costs, voicing=partial(calibration.voicing_gains, corpus))
+    run.calibrate(final, numbering=calibration.numbering_costs)
     yield "acoustic_model"
+    real.label_corpus(relabelled := replace(corpus, labeller="acoustic_model"), Weights(final))
+    source_model = run.started(SourceModel)
+    run.stage(9, source_model, partial(lessons.for_source_model, relabelled, Weights(final)), SOURCE_MODEL, final)
+    run.calibrate(final, voicing=partial(calibration.voicing_gains, relabelled))
+    yield "source_model"
     run.stage(4, run.started(VarianceModel), partial(lessons.for_variance_model, Weights(final)), VARIANCE_MODEL, final)
     run.calibrate(final, bar_factor=partial(calibration.bar_factors, corpus))
     yield "variance_model"

@@ -103,7 +103,7 @@ class FeaturesJob(RowsJob[Features]):
         super().__init__(selection, options)
         self.options, self.tract_length = options, options.tract_length
         self._tracker = self.tracker_for(options.formants)
-        self.steps = *self._tracker.steps, "glottis", "flow"
+        self.steps = *self._tracker.steps, "source", "glottis", "flow"
 
     def measure(self, analysis: Analysis, check: LabelCheck) -> Features:
         time = analysis.block.grid(self.options.step_at(analysis.block.rate))

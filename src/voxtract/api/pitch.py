@@ -78,7 +78,7 @@ class PitchJob(RowsJob[Pitch]):
     def __init__(self, options: PitchOptions, selection: Selection) -> None:
         super().__init__(selection, options)
         self.options, self.uses_egg = options, options.method != "residual"
-        self.steps = ("samples", "features", "posteriors") if options.method == "auto" else ()
+        self.steps = ("samples", "features", "source") if options.method == "auto" else ()
 
     def measure(self, analysis: Analysis, check: LabelCheck) -> Pitch:
         time, method, limits = analysis.block.grid(self.options.step), self.options.method, self.options.limits

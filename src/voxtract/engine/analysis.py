@@ -11,6 +11,7 @@ from voxtract.engine.blocks import Block
 from voxtract.network.acoustic_model import FramePosteriors, posteriors_of
 from voxtract.network.features import HOP, RATE, STEP, features
 from voxtract.network.manners import Classes, classes
+from voxtract.network.source_model import SourcePosteriors, source_posteriors
 from voxtract.network.weights import Weights
 from voxtract.once import once
 from voxtract.options.measuring import PITCH_LIMITS
@@ -70,6 +71,10 @@ class Analysis:
         return posteriors_of(self.features, self.weights)
 
     @once
+    def source(self) -> SourcePosteriors:
+        return source_posteriors(self.features, self.weights)
+
+    @once
     def classes(self) -> Classes:
         return classes(self.posteriors, self.weights)
 
@@ -85,24 +90,22 @@ class Analysis:
     @once
     def contour(self) -> Contour:
         """F0 from the speech alone, over the whole range."""
-        return contour(self.samples, self.posteriors, self.weights, *PITCH_LIMITS)
+        return contour(self.samples, self.source, self.weights, *PITCH_LIMITS)
 
     def pitch(self, limits: tuple[float, float] = PITCH_LIMITS) -> Contour:
         """F0 as it is reported: from the EGG's cycles if there are any, and otherwise from the speech."""
-        found = (
-            self.contour if limits == PITCH_LIMITS else contour(self.samples, self.posteriors, self.weights, *limits)
-        )
+        found = self.contour if limits == PITCH_LIMITS else contour(self.samples, self.source, self.weights, *limits)
         if self.block.egg is None or not self.glottis.from_egg.any():
             return found
         return with_cycles(found, self.glottis.marks, self.glottis.periods, *limits)
 
     @once
     def glottis(self) -> glottis.Glottis:
-        marks = speech_marks(self.samples, self.whitened.residual, self.posteriors, self.contour, self.weights)
+        marks = speech_marks(self.samples, self.whitened.residual, self.source, self.contour, self.weights)
         if (egg := self.block.egg) is None:
             return glottis.from_speech(marks)
         signal = condition(egg.samples, egg.rate, RATE)[: len(self.samples)] if len(egg.samples) else np.zeros(1)
-        return glottis.with_egg(marks, np.pad(signal, (0, len(self.samples) - len(signal))), self.posteriors)
+        return glottis.with_egg(marks, np.pad(signal, (0, len(self.samples) - len(signal))), self.source)
 
     @once
     def trains(self) -> Floats:
@@ -111,4 +114,4 @@ class Analysis:
 
     @once
     def flow(self) -> Flow:
-        return glottal_flow(self.samples, self.whitened, self.posteriors, self.glottis.marks)
+        return glottal_flow(self.samples, self.whitened, self.source, self.glottis.marks)

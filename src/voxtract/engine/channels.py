@@ -13,8 +13,8 @@ from voxtract.audio.files import AudioFile, open_audio
 from voxtract.dsp.conditioning import condition
 from voxtract.engine.finding import egg_beside
 from voxtract.errors import InputError
-from voxtract.network.acoustic_model import frame_posteriors
-from voxtract.network.features import RATE
+from voxtract.network.features import RATE, features
+from voxtract.network.source_model import source_posteriors
 from voxtract.network.weights import Weights
 from voxtract.options.selection import Selection
 from voxtract.sound import Recording, Sound
@@ -93,7 +93,7 @@ def _sounds_like_egg(recording: Recording, channel: int, weights: Weights) -> bo
     if shows_formants(signal(recording.chunks(middle, min(middle + recording.rate, recording.length)))):
         return False
     samples = signal(islice(_stretches(recording), _LONE_STRETCHES))
-    return is_lone_egg(samples, lambda: frame_posteriors(samples, weights).voicing)
+    return is_lone_egg(samples, lambda: source_posteriors(features(samples), weights).voicing)
 
 
 def _separate_egg(speech: Recording, given: Path | Sound) -> EggSource:
@@ -108,7 +108,7 @@ def _survey(recording: Recording, channels: list[int], weights: Weights) -> tupl
     votes, affinity, stretches = np.zeros(len(channels)), np.zeros((len(channels),) * 2), 0
     for stretch in _stretches(recording):
         signals = [condition(stretch[:, channel - 1], recording.rate, RATE) for channel in channels]
-        voicing = np.stack([frame_posteriors(samples, weights).voicing for samples in signals])
+        voicing = np.stack([source_posteriors(features(samples), weights).voicing for samples in signals])
         if (voicing > 0.5).sum(1).max() < LEAST_VOICE:
             continue
         # An EGG sounds voiced too, so each of the most voiced channels is tried as the speech.

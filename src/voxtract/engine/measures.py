@@ -70,7 +70,7 @@ def cycle_measures(analysis: Analysis) -> dict[str, Floats]:
 
 def spectral_measures(analysis: Analysis, tracks: Tracks, contour: Contour) -> dict[str, Floats]:
     """`cpp` and HARMONIC_MEASURES, on the network's grid."""
-    speech_frames = np.flatnonzero(np.maximum(analysis.posteriors.speech, contour.voicing) >= 0.5)
+    speech_frames = np.flatnonzero(np.maximum(analysis.source.speech, contour.voicing) >= 0.5)
     return {
         "cpp": levels.cepstral_peak_prominence(analysis.samples, contour.f0, speech_frames),
         **tilts(analysis.samples, voiced_f0(contour), tracks)._asdict(),
@@ -96,7 +96,7 @@ def voice_measures(analysis: Analysis, tracks: Tracks, contour: Contour, times: 
 
 
 def creak(analysis: Analysis, times: Floats) -> Floats:
-    return interpolate(analysis.posteriors.creak, times / STEP)
+    return interpolate(analysis.source.creak, times / STEP)
 
 
 def intensity(analysis: Analysis, times: Floats) -> Floats:

@@ -16,7 +16,7 @@ from voxtract.engine.workers import Workers
 from voxtract.errors import InputError
 from voxtract.sound import Recording
 
-TO_CLOSURES = "samples", "features", "posteriors", "contour", "whitened", "glottis"  # steps of an `Analysis`
+TO_CLOSURES = "samples", "features", "source", "contour", "whitened", "glottis"  # steps of an `Analysis`
 
 
 class SteppedJob(BatchJob[Result]):

@@ -3,26 +3,20 @@
 from dataclasses import dataclass, replace
 from typing import Self
 
-import numpy as np
-
 from voxtract.arrays import Bools, Floats
-from voxtract.network.features import LEVEL, features
-from voxtract.network.outputs import FORMANT_SCALES, PITCH_SCALE, Peaks, peaks_on
+from voxtract.network.features import features, silent, whole_strides
+from voxtract.network.outputs import FORMANT_SCALES, Peaks, peaks_on
+from voxtract.network.source_model import PitchPosteriors
 from voxtract.network.weights import Weights
 from voxtract.once import once
 
 TRUNK = 192
-STRIDE = 4  # frames that the middle layers take as one; a second holds a whole number of them, so blocks agree
 
 
 @dataclass(frozen=True)
-class FramePosteriors:
-    """Probabilities, with one row per frame. The heads for the resonances run only if they are read."""
+class FramePosteriors(PitchPosteriors):
+    """The tracker reads this network's own view of the pitch. The heads for resonances run only if they are read."""
 
-    pitch: Floats  # (frames, bins) over PITCH_SCALE
-    voicing: Floats
-    speech: Floats
-    creak: Floats
     observed: Floats  # (frames, 4): that the resonance shows in the sound
     features: Floats  # what the network was given
     trunk: Floats  # (frames, TRUNK): its last hidden layer, for further heads
@@ -30,12 +24,7 @@ class FramePosteriors:
 
     @property
     def silent(self) -> Bools:
-        return _silent(self.features)
-
-    @once
-    def f0(self) -> Floats:
-        """In Hz, read from `pitch`."""
-        return PITCH_SCALE.peaks(self.pitch).frequency[:, 0]
+        return silent(self.features)
 
     @property
     def formants(self) -> Floats:
@@ -55,11 +44,6 @@ class FramePosteriors:
         """(frames, 4, PEAKS): where each formant may be, taken by itself."""
         return peaks_on(FORMANT_SCALES, self.formants)
 
-    @once
-    def f1(self) -> Floats:
-        """Its likeliest peak, which is quicker to read alone."""
-        return FORMANT_SCALES[0].peaks(self.formants[:, 0]).frequency[:, 0]
-
     def with_formants(self, formants: Floats) -> Self:
         changed = replace(self)
         vars(changed)["_resonances"] = [formants, self._resonances[1]]
@@ -76,11 +60,7 @@ def frame_posteriors(samples: Floats, weights: Weights, tract_length: float | No
 
 
 def posteriors_of(inputs: Floats, weights: Weights) -> FramePosteriors:
-    outputs = weights.run("acoustic_model", np.concatenate([inputs, *[inputs[-1:]] * (-len(inputs) % STRIDE)]))
+    outputs = weights.run("acoustic_model", whole_strides(inputs))
     pitch, flags, trunk = (each[: len(inputs)] for each in outputs)
-    flags[_silent(inputs)] = 0
+    flags[silent(inputs)] = 0
     return FramePosteriors(pitch, flags[:, 0], flags[:, 1], flags[:, 2], flags[:, 3:], inputs, trunk, weights)
-
-
-def _silent(inputs: Floats) -> Bools:
-    return inputs[:, LEVEL] < -2  # 90 dB down, or digital silence

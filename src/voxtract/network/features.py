@@ -5,7 +5,7 @@ import math
 import numpy as np
 import soxr
 
-from voxtract.arrays import Floats, padded
+from voxtract.arrays import Bools, Floats, padded
 from voxtract.dsp.frames import frames, power_spectra, sliding_max
 from voxtract.kernel import kernel
 
@@ -16,6 +16,7 @@ WIDTH = 512
 FEATURES = 256
 LEVEL_REACH = 100  # frames over which a frame's level is compared
 LEVEL = 253  # the column that holds it; the user's hint follows
+STRIDE = 4  # frames that the middle layers take as one; a second holds a whole number of them, so blocks agree
 
 FINE_BINS = 192  # to 6 kHz; the rest is pooled
 _LOW_BINS = 49  # to 750 Hz through a window twice as long, which resolves the lowest voices
@@ -35,6 +36,15 @@ def features(samples: Floats, tract_length: float | None = None) -> Floats:
     out += 2
     out[:, LEVEL + 1 :] = 0 if tract_length is None else (2, 8 * np.log(15 / tract_length))
     return out
+
+
+def silent(inputs: Floats) -> Bools:
+    return inputs[:, LEVEL] < -2  # 90 dB down, or digital silence
+
+
+def whole_strides(inputs: Floats) -> Floats:
+    """With the last frame repeated up to a multiple of STRIDE."""
+    return np.concatenate([inputs, *[inputs[-1:]] * (-len(inputs) % STRIDE)])
 
 
 @kernel

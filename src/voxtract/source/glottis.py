@@ -6,7 +6,7 @@ import numpy as np
 
 from voxtract.arrays import Bools, Floats
 from voxtract.dsp.grids import nearest
-from voxtract.network.acoustic_model import FramePosteriors
+from voxtract.network.source_model import PitchPosteriors
 from voxtract.source import egg_delay
 from voxtract.source.egg import Contact, contact, egg_marks, egg_marks_under_rumble
 from voxtract.source.marks import joined
@@ -36,7 +36,7 @@ def from_speech(marks: Floats) -> Glottis:
     return Glottis(marks, np.zeros(len(marks), bool), *np.full((3, len(marks)), np.nan))
 
 
-def with_egg(speech_marks: Floats, egg: Floats, posteriors: FramePosteriors) -> Glottis:
+def with_egg(speech_marks: Floats, egg: Floats, posteriors: PitchPosteriors) -> Glottis:
     """The EGG's closures wherever it is good, and the speech's elsewhere."""
     signal, f0 = contact(egg, posteriors.voicing), posteriors.f0
     marks = egg_marks(signal.signal, f0, posteriors.voicing)

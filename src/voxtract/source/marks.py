@@ -15,9 +15,9 @@ from voxtract.dsp.filters import gaussian
 from voxtract.dsp.grids import interpolate
 from voxtract.dsp.matching import best_lags
 from voxtract.kernel import kernel
-from voxtract.network.acoustic_model import FramePosteriors
 from voxtract.network.features import HOP, RATE
 from voxtract.network.marker import CELL, closure_density
+from voxtract.network.source_model import SourcePosteriors
 from voxtract.network.weights import Weights
 from voxtract.source.chain import best_chain
 from voxtract.source.comb import combed
@@ -70,7 +70,7 @@ class Proposals(NamedTuple):
 
 
 def speech_marks(
-    samples: Floats, residual: Floats, posteriors: FramePosteriors, contour: Contour, weights: Weights
+    samples: Floats, residual: Floats, posteriors: SourcePosteriors, contour: Contour, weights: Weights
 ) -> Floats:
     """Times in seconds."""
     density = closure_density(samples, residual, posteriors.f0, posteriors.voicing, weights)
@@ -78,7 +78,7 @@ def speech_marks(
     return chosen_marks(samples, density, proposed, MarkCosts(*weights.calibration.closures))
 
 
-def proposals(samples: Floats, density: Floats, posteriors: FramePosteriors, contour: Contour) -> Proposals:
+def proposals(samples: Floats, density: Floats, posteriors: SourcePosteriors, contour: Contour) -> Proposals:
     voicing, f1 = posteriors.voicing, np.log(posteriors.f1)
     likeness: Floats = np.zeros(len(voicing))
     lags, frames = RATE / contour.f0, np.flatnonzero(voicing > 0.04)

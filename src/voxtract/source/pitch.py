@@ -10,9 +10,9 @@ from voxtract.dsp.filters import gaussian
 from voxtract.dsp.grids import interpolate
 from voxtract.dsp.matching import best_lags
 from voxtract.kernel import kernel
-from voxtract.network.acoustic_model import FramePosteriors
 from voxtract.network.features import HOP, RATE, STEP
 from voxtract.network.outputs import PITCH_SCALE
+from voxtract.network.source_model import PitchPosteriors
 from voxtract.network.weights import Weights
 
 _PEAK_REACH = 4  # bins: a quarter of an octave each side is one candidate
@@ -37,7 +37,7 @@ class Contour(NamedTuple):
         return Contour(np.where(voicing >= 0.5, np.exp(log_f0 / np.maximum(weight, 1e-9)), np.nan), voicing)
 
 
-def contour(samples: Floats, posteriors: FramePosteriors, weights: Weights, floor: float, ceiling: float) -> Contour:
+def contour(samples: Floats, posteriors: PitchPosteriors, weights: Weights, floor: float, ceiling: float) -> Contour:
     """The network chooses the octave, and the waveform's own period makes it exact."""
     f0, correlation, in_range = periodicity(samples, posteriors, floor, ceiling)
     cues = voicing_cues(posteriors, correlation)
@@ -48,7 +48,7 @@ def contour(samples: Floats, posteriors: FramePosteriors, weights: Weights, floo
 
 
 def periodicity(
-    samples: Floats, posteriors: FramePosteriors, floor: float, ceiling: float
+    samples: Floats, posteriors: PitchPosteriors, floor: float, ceiling: float
 ) -> tuple[Floats, Floats, Bools]:
     """F0, the waveform's correlation one period apart, and whether the voice lies within the limits."""
     low, high = PITCH_SCALE.position(np.array((floor, ceiling)))
@@ -110,7 +110,7 @@ def _steadiest(odds: Floats, voicing: Floats) -> tuple[Floats, Floats]:
     return centres, sums
 
 
-def voicing_cues(posteriors: FramePosteriors, correlation: Floats) -> Floats:
+def voicing_cues(posteriors: PitchPosteriors, correlation: Floats) -> Floats:
     """(frames, 4): the network's belief, how periodic the waveform is, creak, which need not be periodic, and 1."""
     cues = np.array(
         (_log_odds(posteriors.voicing), -np.log(1.02 - correlation), posteriors.creak, np.ones(len(correlation)))

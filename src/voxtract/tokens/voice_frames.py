@@ -94,7 +94,7 @@ def _series(analysis: Analysis, tracks: Tracks, pitch: Contour) -> Iterator[tupl
 
 
 def _frame_values(analysis: Analysis, tracks: Tracks, pitch: Contour) -> dict[str, Floats]:
-    voiced, creaky = pitch.voicing >= 0.5, analysis.posteriors.creak >= 0.5
+    voiced, creaky = pitch.voicing >= 0.5, analysis.source.creak >= 0.5
     f0, unvoiced = voiced_f0(pitch), ~voiced & ~creaky
     power = 10 ** (intensity(analysis, np.arange(analysis.frames) * STEP) / 10)
     of_voice = {
@@ -104,7 +104,7 @@ def _frame_values(analysis: Analysis, tracks: Tracks, pitch: Contour) -> dict[st
         "clipped_share": analysis.clipped,
         "voice_power": power,
         "background_power": levels.background(
-            analysis.samples, pitch.f0, power, unvoiced & (analysis.posteriors.speech < 0.5)
+            analysis.samples, pitch.f0, power, unvoiced & (analysis.source.speech < 0.5)
         ),
     }
     shares = {"unvoiced_share": unvoiced * 1.0, "creaky_share": creaky * 1.0}

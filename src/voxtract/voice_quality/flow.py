@@ -9,8 +9,8 @@ from voxtract.dsp.filters import highpass, integrate
 from voxtract.dsp.grids import interpolate
 from voxtract.dsp.prediction import residual
 from voxtract.dsp.roots import polynomials_of, roots
-from voxtract.network.acoustic_model import FramePosteriors
 from voxtract.network.features import HOP, RATE
+from voxtract.network.source_model import SourcePosteriors
 from voxtract.source.egg import skew
 from voxtract.source.whitening import Whitened
 from voxtract.tract import weighted
@@ -30,7 +30,7 @@ class Flow(NamedTuple):
     skew: float  # of the derivative as recorded: positive if the recording is inverted
 
 
-def glottal_flow(samples: Floats, whitened: Whitened, posteriors: FramePosteriors, marks: Floats) -> Flow:
+def glottal_flow(samples: Floats, whitened: Whitened, posteriors: SourcePosteriors, marks: Floats) -> Flow:
     """Undo a filter that is fitted mostly while the glottis is shut (quasi-closed-phase analysis)."""
     periods = RATE / posteriors.f0
     local = interpolate(periods, marks * RATE / HOP)
