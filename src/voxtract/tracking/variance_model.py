@@ -125,9 +125,9 @@ def _cues(of_frames: Floats, of_network: Floats, of_poles: Floats, features: Flo
                 out[k, n, 4 + place] = row[place] if abs(row[place]) < np.inf else 0
             # The levels of the harmonics around, against the stronger of the two that lie each side of the formant.
             under = np.floor(harmonic)
-            stronger = max(features[k, _bin(under, f0)], features[k, _bin(under + 1, f0)])
+            stronger = max(_level(features, k, under * f0), _level(features, k, (under + 1) * f0))
             for place in range(_HARMONICS):
-                out[k, n, 4 + len(row) + place] = 2 * (features[k, _bin(under - 2 + place, f0)] - stronger) + 1
+                out[k, n, 4 + len(row) + place] = 2 * (_level(features, k, (under - 2 + place) * f0) - stronger) + 1
     return out
 
 
@@ -139,8 +139,11 @@ def _motion(tracks: Floats, k: int, n: int) -> tuple[float, float]:
 
 
 @kernel
-def _bin(harmonic: float, f0: float) -> int:
-    return min(max(round(harmonic * f0 * (WIDTH / RATE)), 0), FINE_BINS - 1)
+def _level(features: Floats, k: int, hertz: float) -> float:
+    """Between two bins, since the nearest would jump with the least change of pitch."""
+    position = min(max(hertz * (WIDTH / RATE), 0), FINE_BINS - 1)
+    below = int(position)
+    return features[k, below] + (position - below) * (features[k, below + 1] - features[k, below])
 
 
 @kernel
