@@ -82,3 +82,9 @@ def test_each_batch_is_written_before_the_next_is_made(capfd):
 
     write_table(batches(), None, {}, batched=True)
     assert printed == [2, 1]
+
+
+def test_a_column_of_floats_that_begins_with_whole_numbers_is_read_back_as_floats(tmp_path):
+    table = pl.DataFrame({"file": "a.wav", "creak": [0.0] * 300 + [0.001, 3e-6, None]})
+    write_table([table], tmp_path / "t.csv", {})
+    assert pl.read_csv(tmp_path / "t.csv").equals(table)

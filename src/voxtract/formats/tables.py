@@ -115,7 +115,7 @@ def _write_text(batches: Iterable[pl.DataFrame], file: BinaryIO, separator: str)
     for number, batch in enumerate(batches):
         text = io.BytesIO()  # written by Python, whose errors say what went wrong
         batch.with_columns(*inert, logical).rename(lambda name: re.sub(_FORMULA, r"'\1", name, flags=re.S)).write_csv(
-            text, include_header=number == 0, separator=separator, float_scientific=False
+            text, include_header=number == 0, separator=separator
         )
         file.write(text.getbuffer())
 
