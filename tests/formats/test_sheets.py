@@ -57,5 +57,7 @@ def test_a_correction_finds_its_file_however_the_accent_is_stored(tmp_path, on_d
     (tmp_path / "c.csv").write_text(text, "utf-8")
     file, speaker = (unicodedata.normalize(on_disk, name) for name in ("été.wav", "Zoë"))
     values = {f"F{n}{ending}": 500.0 * n for n in (1, 2, 3) for ending in ("", "_sd")}
-    table = pl.DataFrame({"file": file, "speaker": speaker, "start": 0.5, "time": 0.55, "status": "ok", **values})
+    table = pl.DataFrame(
+        {"file": file, "speaker": speaker, "label": "a", "start": 0.5, "time": 0.55, "status": "ok", **values}
+    )
     assert Corrections(tmp_path / "c.csv")(table)["file", "status", "F1"].rows() == [(file, "corrected", 333)]
