@@ -48,7 +48,7 @@ def _cache_folder() -> str | None:
 @functools.cache
 def _announce_compilation() -> None:
     advice = "later runs start at once" if _cache_folder() else "set NUMBA_CACHE_DIR to a writable folder to keep it"
-    logging.getLogger("voxtract").info("Compiling for this computer, which takes a few seconds; %s.", advice)
+    logging.getLogger("voxtract").info("Compiling for this computer, which takes up to a minute; %s.", advice)
 
 
 class _CompilationListener(event.Listener):  # type: ignore[misc]
