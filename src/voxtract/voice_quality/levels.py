@@ -13,6 +13,7 @@ _INTENSITY_WINDOW, _KAISER = 0.064, 2 * np.pi**2 + 0.5  # Praat's, for a pitch f
 _REFERENCE_POWER = 2e-5**2
 _WINDOW = 640  # samples, for HNR and CPP
 _CEPSTRUM, _SHORTEST_QUEFRENCY = 1024, 16
+_CEPSTRAL_ROUNDING = 1e-3  # the power of its rounding error; a null below that would move the line by chance
 _PEAK_LEEWAY = 1.2
 _PRAAT_FLOOR, _PRAAT_VOICING = 75, 0.45  # its default pitch floor in Hz, and the least correlation of a voiced frame
 _LEAST_PAUSE, _PAUSE_REACH = 15, 150  # frames
@@ -60,7 +61,7 @@ def cepstral_peak_prominence(samples: Floats, f0: Floats, wanted: Ints) -> Float
     out = np.full(len(f0), np.nan)
     power = power_spectra(frames(samples, _WINDOW, HOP)[wanted], _CEPSTRUM // 2 + 1, _CEPSTRUM)
     log_power = np.log(power + 1e-11 * power.max(1, keepdims=True) + 1e-36)
-    levels = 10 * np.log10(fft.dct(log_power, 1) ** 2 + 1e-12)
+    levels = 10 * np.log10(fft.dct(log_power, 1) ** 2 + _CEPSTRAL_ROUNDING)
     quefrency, periods = np.arange(levels.shape[1]), RATE / f0[wanted, None]
     peak = np.where(
         (quefrency > periods / _PEAK_LEEWAY) & (quefrency < periods * _PEAK_LEEWAY), levels, -np.inf
