@@ -55,6 +55,14 @@ def test_a_compressed_file_is_decoded_once_in_a_pack(tmp_path, monkeypatch, comm
     assert run(*command, ".", "--egg", "none", "--jobs", 1).exit_code == 0 and len(decoded) == 12
 
 
+def test_a_compressed_clip_is_decoded_once_from_python_too(tmp_path, monkeypatch):
+    for n in range(12):
+        soundfile.write(tmp_path / f"{n:02}.ogg", random_speech(3, 0.5).samples, 16000)
+    decoded, decode = [], files.Decoded
+    monkeypatch.setattr(files, "Decoded", lambda parts: decoded.append(1) or decode(parts))
+    assert len(voxtract.pitch(tmp_path, egg="none", jobs=1).parts) == len(decoded) == 12
+
+
 def test_only_the_changed_clips_of_a_pack_are_done_again(clips, tmp_path):
     (clips / "02.wav").write_bytes(b"no sound")
     assert run("formants", clips, "-o", tmp_path / "f.csv", "--jobs", 1).exit_code == 1

@@ -52,9 +52,11 @@ def test_a_stage_lowers_the_validation_loss_and_is_not_done_twice(tmp_path):
 
 
 def test_a_refitted_head_recovers_known_odds():
+    from training.observed_head import _PRIOR
     from training.regression import logistic
 
     rng, gains = np.random.default_rng(0), np.array((1.5, -0.7, 0.3))
     given = rng.standard_normal((20000, 3))
     answers = rng.random(len(given)) < 1 / (1 + np.exp(-given @ gains))
     np.testing.assert_allclose(logistic(given, answers), gains, atol=0.06)
+    np.testing.assert_allclose(logistic(given, answers, _PRIOR * len(given), np.zeros(3)), gains, atol=0.06)
